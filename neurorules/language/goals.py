@@ -1,11 +1,12 @@
-"""The goals that a clause calls."""
+"""The goals that a clause calls, and the call graph that they make."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 from neurorules.language.builtins import QUESTIONS
-from neurorules.language.syntax import Clause, Struct, Term
+from neurorules.language.syntax import Clause, Signature, Struct, Term
 
 ARITHMETIC_TESTS = frozenset({"<", "=<", ">", ">=", "=:=", "=\\="})
 
@@ -44,3 +45,43 @@ def calls(clause: Clause) -> list[Struct]:
 def never_holds(clause: Clause) -> bool:
     """`p :- fail.` only declares `p`."""
     return clause.body in ((Struct("fail"),), (Struct("false"),))
+
+
+class CallGraph:
+    """Which predicates call which. All lists are in reading order.
+
+    `callees` has an entry for each predicate with a clause, and `callers` for each that is called.
+    """
+
+    def __init__(self, clauses: Iterable[Clause]) -> None:
+        callees: dict[Signature, dict[Signature, None]] = defaultdict(dict)
+        callers: dict[Signature, dict[Signature, None]] = defaultdict(dict)
+        for clause in clauses:
+            called = dict.fromkeys(goal.signature for goal in calls(clause))
+            for head in clause.heads:
+                callees[head.atom.signature] |= called
+                for callee in called:
+                    callers[callee][head.atom.signature] = None
+        self.callees = {caller: list(found) for caller, found in callees.items()}
+        self.callers = {callee: list(found) for callee, found in callers.items()}
+
+    def needed_by(self, predicates: Iterable[Signature]) -> list[Signature]:
+        """These predicates, then all that they call, directly or not."""
+        return _closure(predicates, self.callees)
+
+    def depending_on(self, predicates: Iterable[Signature]) -> list[Signature]:
+        """These predicates, then all that call them, directly or not."""
+        return _closure(predicates, self.callers)
+
+    def unused(self) -> list[Signature]:
+        """The defined predicates that no other predicate calls."""
+        return [each for each in self.callees if self.callers.get(each, [each]) == [each]]
+
+
+def _closure(starts: Iterable[Signature], edges: Mapping[Signature, list[Signature]]) -> list[Signature]:
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for signature in found:
+        found += (new := [other for other in edges.get(signature, ()) if other not in seen])
+        seen.update(new)
+    return found
