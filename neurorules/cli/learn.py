@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import click
 
@@ -14,8 +16,22 @@ from neurorules.cli.output import FILE, emit, json_option, note, output_option
 from neurorules.cli.tables import COLUMN_OPTIONS, READING_OPTIONS
 from neurorules.files import check_destination
 
-_METHODS = {"dcr": rules, "search": rules, "arguments": arguments}
-_USES = {rules: "--method dcr or search", arguments: "--method arguments", symbols: "--symbols"}
+
+class _Learner(NamedTuple):
+    """A module of `cli.learning`, what its flags work with, and whether it takes a job with these flags."""
+
+    module: ModuleType
+    use: str
+    takes: Callable[[Job, dict[str, Any]], bool]
+
+
+# The last learner that takes a job gets it.
+_LEARNERS = [
+    _Learner(rules, "--method dcr or search", lambda job, flags: True),
+    _Learner(arguments, "--method arguments", lambda job, flags: job.method == "arguments"),
+    _Learner(symbols, "--symbols", lambda job, flags: flags["symbols"] is not None or job.ends_in(".npz")),
+]
+_USES = {learner.module: learner.use for learner in _LEARNERS}
 
 
 @click.command()
@@ -24,7 +40,7 @@ _USES = {rules: "--method dcr or search", arguments: "--method arguments", symbo
 @output_option("the model")
 @click.option(
     "--method",
-    type=click.Choice(list(_METHODS)),
+    type=click.Choice(["dcr", "search", "arguments"]),
     default="dcr",
     show_default=True,
     help="dcr: a Deep Concept Reasoner proposes rules and a search finishes them. "
@@ -44,16 +60,15 @@ def learn(
     **options: Any,
 ) -> None:
     """Learn rules or an argument graph from the table DATA, or symbols and rules from images."""
-    from_images = options["symbols"] is not None or data.suffix.lower() == ".npz"
-    learner = symbols if from_images else _METHODS[method]
-    if from_images and method != "dcr":
-        raise click.UsageError(f"--method {method} learns from a table, not from images")
+    job = Job(data, target, output, method, seed, test)
+    learner = next(each for each in reversed(_LEARNERS) if each.takes(job, options))
+    if method != "dcr" and learner.module not in (rules, arguments):
+        raise click.UsageError(f"--method {method} learns from a table, not from images or facts")
     if output is not None:
         check_destination(output, data, test)
         if output.suffix.lower() == ".pl":
             note(f"warning: {output} will hold directives that ProbLog refuses. `export` makes it loadable.")
-    job = Job(data, target, output, method, seed, test)
-    emit(learner.learn(job, **own_options(learner, _USES, options)), as_json)
+    emit(learner.module.learn(job, **own_options(learner.module, _USES, options)), as_json)
 
 
 learn.params += [*all_options(_USES), *READING_OPTIONS, *COLUMN_OPTIONS]
