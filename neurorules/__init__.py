@@ -6,4 +6,8 @@ torch or scikit-learn.
 
 import lazy_loader
 
+from neurorules import display
+
+display.Displayed.renderer = "neurorules.report.rendering:notebook_html"
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -63,3 +63,11 @@ def _environment() -> jinja2.Environment:
         verdict_word=verdict_word,
     )
     return environment
+
+
+def notebook_html(thing: Any) -> str:
+    from neurorules.report import notebook
+
+    if hasattr(thing, "counterexamples"):
+        return notebook.comparison_html(thing)
+    return (notebook.graph_html if hasattr(thing, "edges") else notebook.program_html)(thing)
