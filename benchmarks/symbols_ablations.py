@@ -20,11 +20,11 @@ from torch.nn import functional
 import neurorules as nr
 from neurorules.learn.symbols.cells import count_cells
 from neurorules.learn.symbols.discovery import imitate_clusters
-from neurorules.learn.symbols.distortion import distort
-from neurorules.learn.symbols.induction import induce
-from neurorules.learn.symbols.program import Wording
+from neurorules.learn.symbols.induction import Wording, induce
 from neurorules.learn.symbols.storage import InputForm
-from neurorules.learn.symbols.training import BATCH, Examples, batches, descend, read_symbols
+from neurorules.learn.symbols.training import BATCH, Examples, distort
+from neurorules.learn.training.loop import Trainer
+from neurorules.nn.encoders import read_symbols
 
 SYMBOLS, CONCEPTS, SUMS, EMBEDDING = 10, 20, 19, 30
 
@@ -69,10 +69,10 @@ def measure(recipe: str, seed: int, epochs: int) -> float:
     network = Network(paper=paper).to(memory_format=torch.channels_last)
     if not paper:
         imitate_clusters(network.encoder, train.sample(2000), SYMBOLS)
-    optimiser = torch.optim.Adam(network.parameters(), lr=1e-3 if paper else 3e-3, fused=True)
-    for chosen in batches(len(train), BATCH, epochs * len(train) // BATCH):
+    trainer = Trainer(network, torch.optim.Adam(network.parameters(), lr=1e-3 if paper else 3e-3, fused=True))
+    for chosen in trainer.batches(len(train), BATCH, epochs * len(train) // BATCH):
         images = train.inputs[chosen].flatten(0, 1)
-        descend(optimiser, network.loss(images if paper else distort(images), train.labels[chosen]))
+        trainer.update(network.loss(images if paper else distort(images), train.labels[chosen]))
     read = read_symbols(network.encoder, train.inputs).argmax(dim=-1).numpy()
     rules = induce(
         count_cells(read, sums, SUMS), Wording("addition", "digit", range(SUMS), SYMBOLS), lift=False

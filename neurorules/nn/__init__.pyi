@@ -1,8 +1,8 @@
 from .arguments import ArgumentNetwork as ArgumentNetwork
 from .arguments import graph_from_mlp as graph_from_mlp
 from .backbone import ImageBackbone as ImageBackbone
-from .concept_network import ConceptNetwork as ConceptNetwork
 from .embedding import ConceptEmbedding as ConceptEmbedding
+from .embedding import ConceptNetwork as ConceptNetwork
 from .encoders import ImageEncoder as ImageEncoder
 from .encoders import SymbolEncoder as SymbolEncoder
 from .program_layer import ProgramLayer as ProgramLayer

@@ -1,4 +1,4 @@
-"""Networks that read one raw input and say which symbol it shows."""
+"""Networks that read one raw input, and give its features or the symbol that it shows."""
 
 from __future__ import annotations
 
@@ -10,9 +10,12 @@ import torch
 from torch import Tensor, nn
 
 from neurorules.errors import DataError, SettingError
+from neurorules.nn.devices import device_of
 
 # Strided layers shrink an image to at most this side before the costly layers see it.
 _WORKING_SIDE = 19
+_ROW_WIDTH = 128
+_READING_BATCH = 500
 
 
 class ImageEncoder(nn.Module):
@@ -63,6 +66,28 @@ class ImageEncoder(nn.Module):
         return self.layers(scaled.contiguous(memory_format=torch.channels_last))
 
 
+class RowEncoder(nn.Module):
+    """The paper's two layers for rows of numbers, after a fixed shift and scale of each column."""
+
+    def __init__(self, centre: Tensor, spread: Tensor) -> None:
+        super().__init__()
+        self.centre: Tensor
+        self.spread: Tensor
+        self.register_buffer("centre", centre)
+        self.register_buffer("spread", spread)
+        self.layers = nn.Sequential(
+            nn.Linear(len(centre), _ROW_WIDTH),
+            nn.LeakyReLU(),
+            nn.Linear(_ROW_WIDTH, _ROW_WIDTH),
+            nn.LeakyReLU(),
+        )
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if rows.shape[1:] != self.centre.shape:
+            raise DataError(f"inputs must have shape (examples, {len(self.centre)}), not {tuple(rows.shape)}")
+        return self.layers((rows.float() - self.centre) / self.spread)
+
+
 class SymbolEncoder(nn.Module):
     """A network's features, followed by a choice among symbols.
 
@@ -86,6 +111,23 @@ class SymbolEncoder(nn.Module):
 
     def features(self, inputs: Tensor) -> Tensor:
         return self.network(inputs.float()).flatten(1)
+
+
+@torch.no_grad()
+def read_features(encoder: SymbolEncoder, inputs: Tensor) -> Tensor:
+    """The features of (count, ...) inputs, with the encoder in evaluation mode."""
+    encoder.eval()
+    device = device_of(encoder)
+    return torch.cat([encoder.features(part.to(device)) for part in inputs.split(_READING_BATCH)])
+
+
+@torch.no_grad()
+def read_symbols(encoder: SymbolEncoder, inputs: Tensor) -> Tensor:
+    """Each symbol's probability in (examples, slots, ...) inputs: (examples, slots, symbols), on the CPU."""
+    parts = inputs.flatten(0, 1).split(_READING_BATCH)
+    logits = torch.cat([encoder.choice(read_features(encoder, part)).cpu() for part in parts])
+    # ProbLog refuses a distribution that passes 1 by more than 1e-12, which single precision does.
+    return logits.double().softmax(dim=-1).unflatten(0, inputs.shape[:2])
 
 
 def _stem(shape: tuple[int, ...], width: int) -> tuple[list[nn.Module], int, int]:

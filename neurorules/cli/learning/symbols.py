@@ -13,6 +13,7 @@ from neurorules.cli.output import FILE, note
 from neurorules.cli.tables import open_table
 from neurorules.errors import DataError, SettingError
 from neurorules.files import check_destination, write_text
+from neurorules.learn.run import Run
 
 if TYPE_CHECKING:
     from neurorules.formats.images import ImageExamples
@@ -109,28 +110,23 @@ def learn(
     if is_text:
         note("warning: only the program will be kept. To keep the encoder too, write a model: -o model.nrm")
 
-    from neurorules.learn.distributed import join_team
-    from neurorules.learn.symbols.commands import naming, with_columns
-    from neurorules.learn.symbols.learner import learn_symbols
+    from neurorules.learn.symbols import learner
+    from neurorules.learn.symbols.commands import naming
+    from neurorules.learn.training.distributed import join_group
 
+    settings = learner.SymbolSettings(
+        symbols=symbols,
+        epochs=epochs,
+        augment=not no_augment,
+        lift=not no_lift,
+        target=train.target or job.target or learner.SymbolSettings.target,
+        symbol_name=symbol_name or learner.SymbolSettings.symbol_name,
+    )
+    run = Run(seed=job.seed, device=device, checkpoint=checkpoint, progress=True)
     with naming(job.data):
-        model = learn_symbols(
-            train.inputs,
-            train.labels,
-            symbols=symbols,
-            epochs=epochs,
-            augment=not no_augment,
-            lift=not no_lift,
-            target=train.target or job.target or "label",
-            symbol_name=symbol_name or "symbol",
-            seed=job.seed,
-            device=device,
-            checkpoint=checkpoint,
-            progress=True,
-        )
-    if not join_team().leads:
+        model = learner.learn(train, settings, run).model
+    if not join_group().leads:
         raise click.exceptions.Exit
-    model = with_columns(model, train)
     if job.output is not None and is_text:
         write_text(job.output, str(model.program))
     elif job.output is not None:

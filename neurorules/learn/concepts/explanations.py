@@ -16,11 +16,17 @@ from neurorules.errors import DataError, SettingError
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Value, Vocabulary
 from neurorules.learn.concepts import checking, programs
-from neurorules.learn.concepts.descent import check_counts
-from neurorules.learn.concepts.findings import Counterfactual, GlobalRule, LocalRule, Mistake
-from neurorules.learn.concepts.reading import Reader, Reading
+from neurorules.learn.concepts.local_rules import (
+    Counterfactual,
+    GlobalRule,
+    LocalRule,
+    Mistake,
+    Reader,
+    Reading,
+)
 from neurorules.learn.concepts.summary import ConceptSummary, ceiling, roc_auc
 from neurorules.learn.rules.ruleset import Rule
+from neurorules.learn.run import require_count
 from neurorules.nn.reasoner import ConceptReasoner
 
 
@@ -110,7 +116,7 @@ class Explanations:
         The rule search starts from the global rules and makes them stand alone. With `simplify=False`
         you get the `most` commonest just as the network wrote them, which is the paper's equation 7.
         """
-        check_counts(most=most)
+        require_count("most", most, 1)
         if not len(self):
             raise DataError("a program needs at least one example, but there are none")
         labels = self._predicted if self._labels is None else self._labels

@@ -18,12 +18,13 @@ from torch import Tensor, nn
 from neurorules.errors import DataError, SettingError
 from neurorules.files import PathLike
 from neurorules.language.vocabulary import Value
-from neurorules.learn.checkpoint import Checkpoint
 from neurorules.learn.concepts.checking import checked_names
-from neurorules.learn.concepts.descent import Schedule, check_counts, descend, hold_out, seeded
+from neurorules.learn.concepts.examples import read_targets
 from neurorules.learn.concepts.motifs import Motif, check_graphs, describe, draw_motifs
-from neurorules.learn.concepts.targets import read_targets
-from neurorules.learn.distributed import as_device
+from neurorules.learn.run import Run, require_count
+from neurorules.learn.training.checkpoint import Checkpoint
+from neurorules.learn.training.loop import EarlyStopping, Schedule, hold_out, seeded, settings_from
+from neurorules.nn.devices import as_device, device_of
 from neurorules.nn.graph_encoder import GraphClassifier, GraphEncoder, graphs_extra
 
 _BATCH = 256
@@ -85,7 +86,7 @@ class GraphConcepts:
     def _batches(self, graphs: Sequence[Any]) -> Iterator[Any]:
         graphs = check_graphs(graphs, self.features)
         for start in range(0, len(graphs), _BATCH):
-            yield _joined(graphs[start : start + _BATCH], next(self.network.parameters()).device)
+            yield _joined(graphs[start : start + _BATCH], device_of(self.network))
 
     def _nodes(self, graphs: Sequence[Any]) -> Iterator[_Nodes]:
         for batch in self._batches(graphs):
@@ -118,12 +119,12 @@ def learn_graph_concepts(
     (nodes, width); the default is the paper's four graph convolutions. Where `x` is one-hot, `node_names`
     names its columns, and the concepts are named after their nodes. It needs the `graphs` extra.
     """
-    check_counts(concepts=concepts)
+    require_count("concepts", concepts, 1)
+    schedule, run = settings_from(Schedule, locals()), Run(seed=seed, progress=progress)
     graphs, where = check_graphs(graphs), as_device(device)
     targets = read_targets(labels, len(graphs)).to(where)
     features = graphs[0].x.shape[1]
     names = None if node_names is None else checked_names("node_names", node_names, features, "")
-    schedule = Schedule(epochs, patience, batch_size, learning_rate, progress)
     with seeded(seed, where):
         split = hold_out(len(graphs), validation)
         encoder = (GraphEncoder(features) if encoder is None else encoder).to(where)
@@ -131,12 +132,12 @@ def learn_graph_concepts(
             where
         )
         sizes = torch.tensor([(graph.num_nodes, graph.num_edges) for graph in graphs])
-        saved = Checkpoint(checkpoint, sizes, targets.values, repr(network), schedule, validation, seed)
+        saved = Checkpoint(checkpoint, sizes, targets.values, network, schedule, seed)
 
         def loss_of(batch: Tensor) -> Tensor:
             return targets.score_loss(network(_joined([graphs[i] for i in batch.tolist()], where)), batch)
 
-        descend(network, loss_of, split, schedule, "Training the graph network", saved)
+        EarlyStopping(schedule, split, run, saved).train("Training the graph network", network, loss_of)
         found = GraphConcepts(network, targets.classes, torch.zeros(1, network.width), features)
         nodes = torch.cat([nodes.embeddings for nodes in found._nodes(graphs)])
         found = replace(found, centres=_centres(nodes, concepts, seed))
@@ -162,7 +163,7 @@ def _centres(nodes: Tensor, count: int, seed: int) -> Tensor:
     if (distinct := len(np.unique(sample.numpy().round(3), axis=0))) < count:
         raise SettingError(f"concepts is {count}, but the network tells only {distinct} kinds of node apart")
     centres = torch.from_numpy(
-        KMeans(count, n_init=3, random_state=seed).fit(sample.numpy()).cluster_centers_
+        KMeans(count, n_init=3, random_state=seed % 2**32).fit(sample.numpy()).cluster_centers_
     )
     members = Counter(torch.cdist(nodes, centres).argmin(dim=1).tolist())
     return centres[[cluster for cluster, _ in members.most_common()]]

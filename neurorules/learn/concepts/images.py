@@ -18,7 +18,7 @@ from neurorules.formats.images.pictures import SUFFIXES, read_picture
 from neurorules.formats.tables import Table, as_table, encode_labels, infer_vocabulary, labelled, read_table
 from neurorules.formats.tables.quantities import read_numbers
 from neurorules.formats.tables.text import BOOLEAN_WORDS, fold
-from neurorules.learn.concepts.descent import check_counts
+from neurorules.learn.run import require_count
 from neurorules.progress import progress_bar
 from neurorules.words import listed
 
@@ -54,7 +54,7 @@ def read_image_folder(
     columns but the `target`; their cells are 1 and 0, 1 and -1, true and false, or yes and no.
     A list of such columns as `target` makes a multi-label task.
     """
-    check_counts(size=size)
+    require_count("size", size, 1)
     if not os.path.isdir(folder):
         raise FileError(f"cannot read images from {folder}: it is not a folder")
     table = _read_attributes(attributes)

@@ -13,11 +13,11 @@ from torch import Tensor, nn
 from neurorules.errors import DataError, SettingError
 from neurorules.language.vocabulary import Value
 from neurorules.learn.concepts import checking
-from neurorules.learn.concepts.descent import Epoch
+from neurorules.learn.concepts.examples import Inputs
 from neurorules.learn.concepts.explanations import Explanations, explain_reasoner
-from neurorules.learn.concepts.inputs import Inputs
-from neurorules.learn.concepts.reading import Reader
-from neurorules.nn.concept_network import ConceptNetwork
+from neurorules.learn.concepts.local_rules import Reader
+from neurorules.learn.training.loop import Epoch
+from neurorules.nn.embedding import ConceptNetwork
 
 _BATCH = 256
 

@@ -10,15 +10,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from neurorules.learn.distributed import as_device
 from neurorules.learn.rules.binarise import Space
 from neurorules.learn.rules.bits import unpack
 from neurorules.learn.rules.concepts import Concept, truths
 from neurorules.learn.rules.draft import Draft, DraftRule
 from neurorules.learn.rules.proposals import local_rules
 from neurorules.learn.rules.thresholds import entropy
+from neurorules.learn.run import Run
+from neurorules.learn.training.loop import Trainer, seeded
+from neurorules.nn.devices import as_device
 from neurorules.nn.reasoner import ConceptReasoner
-from neurorules.progress import progress_bar
 from neurorules.tabular.rows import Rows
 
 _MOST_CONCEPTS = 96
@@ -96,18 +97,14 @@ def train_network(
         min(_MOST_STEPS, _MOST_EPOCHS * max(1, count / _BATCH), max(30, _BUDGET / len(chosen) / len(targets)))
     )
     batches = torch.from_numpy(rng.choice(len(shares), (steps, min(_BATCH, 2 * count)), p=shares))
-    with torch.random.fork_rng(devices=[]), torch.enable_grad(), _one_thread():
-        torch.default_generator.manual_seed(int(rng.integers(2**63)))
+    with seeded(int(rng.integers(2**63)), where), _one_thread():
         model = _Model(len(chosen), len(targets)).float().to(where)
-        optimiser = torch.optim.Adam(model.parameters(), _LEARNING_RATE)
-        with progress_bar("Training the network", steps, enabled=progress) as advance:
-            for step, batch in enumerate(batches):
-                optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(1, 2 * (1 - step / steps))
-                optimiser.zero_grad()
-                degrees = model(inputs[batch].to(where).float())
-                nn.functional.binary_cross_entropy(degrees, targets[labels[batch]].to(degrees)).backward()
-                optimiser.step()
-                advance()
+        trainer = Trainer(model, torch.optim.Adam(model.parameters(), _LEARNING_RATE))
+        for step in trainer.steps("Training the network", steps, Run(progress=progress)):
+            trainer.scale_rates(min(1, 2 * (1 - step / steps)))
+            degrees = model(inputs[batches[step]].to(where).float())
+            wanted = targets[labels[batches[step]]].to(degrees)
+            trainer.update(nn.functional.binary_cross_entropy(degrees, wanted))
     network = Network(tuple(space.concepts[index] for index in chosen), model.cpu())
     return network, network.proposals(examples.rows.take(rng.choice(len(shares), _PROPOSING_ROWS, p=shares)))
 

@@ -18,20 +18,11 @@ from sklearn.exceptions import ConvergenceWarning
 from torch import Tensor, nn
 from torch.nn import functional
 
-from neurorules.learn.symbols.cells import count_cells
-from neurorules.learn.symbols.collapse import Collapse, find_collapse
-from neurorules.learn.symbols.head import TaskHead
-from neurorules.learn.symbols.training import (
-    Examples,
-    batches,
-    descend,
-    device_of,
-    explore,
-    read_features,
-    read_symbols,
-    training_logits,
-)
-from neurorules.nn.encoders import SymbolEncoder
+from neurorules.learn.symbols.cells import Collapse, count_cells, find_collapse
+from neurorules.learn.symbols.training import Examples, TaskHead, explore, training_logits
+from neurorules.learn.training.loop import Trainer
+from neurorules.nn.devices import device_of
+from neurorules.nn.encoders import SymbolEncoder, read_features, read_symbols
 
 ATTEMPTS = 3
 
@@ -79,11 +70,10 @@ def imitate_clusters(encoder: SymbolEncoder, sample: Examples, symbols: int) -> 
     inputs = sample.inputs.flatten(0, 1)[:_CLUSTERED]
     clusters = _cluster(inputs.flatten(1), symbols).to(device)
     encoder.choice = nn.Linear(encoder.choice.in_features, symbols).to(device)
-    optimiser = torch.optim.Adam(encoder.parameters(), lr=3e-3)
-    encoder.train()
-    for chosen in batches(len(inputs), _FITTING_BATCH, _IMITATION_STEPS):
+    trainer = Trainer(encoder.train(), torch.optim.Adam(encoder.parameters(), lr=3e-3))
+    for chosen in trainer.batches(len(inputs), _FITTING_BATCH, _IMITATION_STEPS):
         logits = training_logits(encoder, inputs[chosen].to(device))
-        descend(optimiser, functional.cross_entropy(logits, clusters[chosen]))
+        trainer.update(functional.cross_entropy(logits, clusters[chosen]))
 
 
 def _cluster(points: Tensor, count: int) -> Tensor:
@@ -142,8 +132,8 @@ def _fit_head(read: Tensor, sample: Examples, symbols: int, encoder: SymbolEncod
 
 
 def _fit(module: nn.Module, inputs: Tensor, wanted: Tensor, doubt: float = 0.0) -> None:
-    optimiser = torch.optim.Adam(module.parameters(), lr=1e-2, fused=True)
-    for chosen in batches(len(inputs), _FITTING_BATCH, _FITTING_STEPS):
-        descend(
-            optimiser, functional.cross_entropy(module(inputs[chosen]), wanted[chosen], label_smoothing=doubt)
+    trainer = Trainer(module, torch.optim.Adam(module.parameters(), lr=1e-2, fused=True))
+    for chosen in trainer.batches(len(inputs), _FITTING_BATCH, _FITTING_STEPS):
+        trainer.update(
+            functional.cross_entropy(module(inputs[chosen]), wanted[chosen], label_smoothing=doubt)
         )

@@ -5,8 +5,7 @@ from __future__ import annotations
 import copy
 import math
 import warnings
-from dataclasses import replace
-from numbers import Integral
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,29 +14,50 @@ from torch import nn
 
 from neurorules.errors import DataError, NeurorulesWarning, SettingError
 from neurorules.files import PathLike
-from neurorules.formats.images import checked_inputs, checked_labels
+from neurorules.formats.images import ImageExamples, checked_inputs, checked_labels
 from neurorules.language.naming import predicate_names
 from neurorules.language.vocabulary import Value
-from neurorules.learn.checkpoint import Checkpoint
-from neurorules.learn.distributed import as_device, join_team
-from neurorules.learn.symbols.cells import Cells, count_cells
-from neurorules.learn.symbols.collapse import find_collapse
+from neurorules.learn.run import Learned, Run, require_count
+from neurorules.learn.symbols.cells import Cells, count_cells, find_collapse
 from neurorules.learn.symbols.discovery import ATTEMPTS, discover
-from neurorules.learn.symbols.head import TaskHead
-from neurorules.learn.symbols.induction import Induction, induce
+from neurorules.learn.symbols.induction import Wording, induce
 from neurorules.learn.symbols.model import SymbolModel, label_order
-from neurorules.learn.symbols.polishing import Polishing
-from neurorules.learn.symbols.program import Wording
 from neurorules.learn.symbols.storage import InputForm
 from neurorules.learn.symbols.summary import SymbolSummary
-from neurorules.learn.symbols.training import BATCH, Examples, device_of, read_symbols
-from neurorules.nn.encoders import ImageEncoder, SymbolEncoder
-from neurorules.progress import progress_bar
+from neurorules.learn.symbols.training import BATCH, Examples, TaskHead, finetune
+from neurorules.learn.training.checkpoint import Checkpoint
+from neurorules.learn.training.distributed import join_group
+from neurorules.learn.training.loop import seeded
+from neurorules.nn.devices import as_device, device_of
+from neurorules.nn.encoders import ImageEncoder, SymbolEncoder, read_symbols
 from neurorules.tabular.model import most_probable
 
 _DISCOVERY = "discovery"
 _EPOCHS = 8
 _STEPS = range(500, 10_001)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SymbolSettings:
+    """`learn_symbols` describes each."""
+
+    symbols: int
+    encoder: nn.Module | None = None
+    epochs: int | None = None
+    augment: bool | None = None
+    lift: bool = True
+    target: str = "label"
+    symbol_name: str = "symbol"
+
+    def __post_init__(self) -> None:
+        require_count("symbols", self.symbols, 2)
+        require_count("epochs", self.epochs, 1, optional=True)
+        if not isinstance(self.encoder, nn.Module | None):
+            raise SettingError(f"encoder must be a torch.nn.Module, not a {type(self.encoder).__name__}")
+
+    @property
+    def reads_images(self) -> bool:
+        return self.encoder is None or isinstance(self.encoder, ImageEncoder)
 
 
 def learn_symbols(
@@ -48,10 +68,10 @@ def learn_symbols(
     encoder: nn.Module | None = None,
     epochs: int | None = None,
     augment: bool | None = None,
-    lift: bool = True,
-    target: str = "label",
-    symbol_name: str = "symbol",
-    seed: int = 0,
+    lift: bool = SymbolSettings.lift,
+    target: str = SymbolSettings.target,
+    symbol_name: str = SymbolSettings.symbol_name,
+    seed: int = Run.seed,
     device: str | torch.device | None = None,
     checkpoint: PathLike | None = None,
     progress: bool = False,
@@ -68,41 +88,45 @@ def learn_symbols(
     if they have one. `target` and `symbol_name` name the program's two predicates.
     `device` is CUDA where there is one. A run that is given the `checkpoint` file of a broken one resumes it.
     """
-    images = encoder is None or isinstance(encoder, ImageEncoder)
-    array = checked_inputs(inputs, "inputs", images=images)
-    classes, examples = _examples(array, checked_labels(labels, len(array), "labels"))
-    augment = images if augment is None else augment
-    _check_settings(array, symbols, epochs, seed, augment)
-    head, reader = predicate_names([target, symbol_name])
-    wording = Wording(head, reader, classes, int(symbols))
-    form = InputForm(array.shape[2:], float(array.min()), float(array.max()))
-    device, steps = as_device(device), _steps(epochs, len(examples))
-    progress = progress and join_team().leads
-    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []), torch.enable_grad():
-        torch.manual_seed(seed)
-        untrained = _symbol_encoder(encoder, examples, form, wording.symbols, device)
-        kept = Checkpoint(checkpoint, examples.inputs, examples.labels, str(untrained), steps, augment, seed)
-        trained, attempts = _train(untrained, examples, steps, augment, kept, progress)
-        distributions = read_symbols(trained, examples.inputs).numpy()
+    settings = SymbolSettings(
+        symbols=symbols,
+        encoder=encoder,
+        epochs=epochs,
+        augment=augment,
+        lift=lift,
+        target=target,
+        symbol_name=symbol_name,
+    )
+    array = checked_inputs(inputs, "inputs", images=settings.reads_images)
+    examples = ImageExamples(array, checked_labels(labels, len(array), "labels"))
+    run = Run(seed=seed, device=device, checkpoint=checkpoint, progress=progress)
+    return learn(examples, settings, run).model
+
+
+def learn(images: ImageExamples, settings: SymbolSettings, run: Run) -> Learned[SymbolModel, SymbolSummary]:
+    inputs, device = images.inputs, as_device(run.device)
+    classes, examples = _examples(inputs, images.labels or [])
+    if settings.symbols > (count := len(examples) * examples.slots):
+        raise SettingError(f"{count:,} inputs cannot show {settings.symbols:,} different symbols")
+    if settings.augment and inputs.ndim not in (4, 5):
+        raise SettingError(f"augment needs images, but each input has the shape {inputs.shape[2:]}")
+    head, reader = predicate_names([settings.target, settings.symbol_name])
+    wording = Wording(head, reader, classes, int(settings.symbols))
+    form = InputForm(
+        inputs.shape[2:], float(inputs.min()), float(inputs.max()), images.columns, images.target
+    )
+    with seeded(run.seed, device):
+        untrained = _symbol_encoder(settings.encoder, examples, form, wording.symbols, device)
+        encoder, attempts = _train(untrained, examples, settings, run)
+        distributions = read_symbols(encoder, examples.inputs).numpy()
         cells = count_cells(distributions.argmax(axis=-1), examples.labels.numpy(), len(classes))
-        rules = induce(cells, wording, lift=lift)
-    _reorder(trained, rules.order)
-    model = SymbolModel(trained, rules.program, rules.table, form)
+        rules = induce(cells, wording, lift=settings.lift)
+    for parameter in encoder.choice.parameters():
+        parameter.data = parameter.data[rules.order]
+    model = SymbolModel(encoder, rules.program, rules.table, form)
     predicted = most_probable(model.label_probabilities(distributions[..., rules.order]))
-    right = np.array(model.classes, object)[predicted] == np.array(classes, object)[examples.labels.numpy()]
-    doubts = _doubts(cells, [model.symbols[place] for place in np.argsort(rules.order)])
-    return replace(model, summary=_summary(rules, right, attempts, doubts))
-
-
-def _doubts(cells: Cells, names: list[Value]) -> tuple[str, ...]:
-    findings = find_collapse(cells, len(names)).describe(names)
-    for finding in findings:
-        warnings.warn(f"the symbols are in doubt: {finding}", NeurorulesWarning, stacklevel=3)
-    return tuple(findings)
-
-
-def _summary(rules: Induction, right: np.ndarray, attempts: int, doubts: tuple[str, ...]) -> SymbolSummary:
-    return SymbolSummary(
+    right = np.array(model.classes, object)[predicted] == np.array(images.labels, object)
+    summary = SymbolSummary(
         examples=len(right),
         symbols=len(rules.order),
         rules=len(rules.table.clauses) - 1,
@@ -110,9 +134,17 @@ def _summary(rules: Induction, right: np.ndarray, attempts: int, doubts: tuple[s
         accuracy=float(right.mean()),
         unseen=rules.unseen,
         attempts=attempts,
-        collapse=doubts,
+        collapse=_doubts(cells, [model.symbols[place] for place in np.argsort(rules.order)]),
         lift=rules.lift,
     )
+    return Learned(replace(model, summary=summary), summary)
+
+
+def _doubts(cells: Cells, names: list[Value]) -> tuple[str, ...]:
+    findings = find_collapse(cells, len(names)).describe(names)
+    for finding in findings:
+        warnings.warn(f"the symbols are in doubt: {finding}", NeurorulesWarning, stacklevel=4)
+    return tuple(findings)
 
 
 def _examples(inputs: np.ndarray, labels: list[Value]) -> tuple[list[Value], Examples]:
@@ -129,20 +161,6 @@ def _examples(inputs: np.ndarray, labels: list[Value]) -> tuple[list[Value], Exa
     return classes, Examples(torch.from_numpy(inputs), torch.tensor([codes[y] for y in labels]), len(classes))
 
 
-def _check_settings(inputs: np.ndarray, symbols: int, epochs: int | None, seed: int, augment: bool) -> None:
-    for name, value, least in (
-        ("symbols", symbols, 2),
-        ("epochs", 1 if epochs is None else epochs, 1),
-        ("seed", seed, 0),
-    ):
-        if not isinstance(value, Integral) or not least <= value < 2**63:
-            raise SettingError(f"{name} must be a whole number of at least {least}, not {value!r}")
-    if symbols > (count := inputs.shape[0] * inputs.shape[1]):
-        raise SettingError(f"{count:,} inputs cannot show {symbols:,} different symbols")
-    if augment and inputs.ndim not in (4, 5):
-        raise SettingError(f"augment needs images, but each input has the shape {inputs.shape[2:]}")
-
-
 def _steps(epochs: int | None, examples: int) -> int:
     steps = math.ceil((epochs or _EPOCHS) * examples / BATCH)
     return steps if epochs else min(max(steps, _STEPS[0]), _STEPS[-1])
@@ -154,10 +172,8 @@ def _symbol_encoder(
     if network is None:
         network = ImageEncoder(form.shape, pixel_range=(form.lowest, form.highest))
         network.to(memory_format=torch.channels_last)
-    elif isinstance(network, nn.Module):
-        network = copy.deepcopy(network)
     else:
-        raise SettingError(f"encoder must be a torch.nn.Module, not a {type(network).__name__}")
+        network = copy.deepcopy(network)
     trial = examples.inputs[:2, 0].to(device).float()
     try:
         features = network.to(device).eval()(trial)
@@ -171,12 +187,16 @@ def _symbol_encoder(
 
 
 def _train(
-    encoder: SymbolEncoder, examples: Examples, steps: int, augment: bool, kept: Checkpoint, progress: bool
+    encoder: SymbolEncoder, examples: Examples, settings: SymbolSettings, run: Run
 ) -> tuple[SymbolEncoder, int]:
     """The trained encoder, and the attempts that finding its symbols took."""
-    symbols = encoder.choice.out_features
+    symbols, steps = encoder.choice.out_features, _steps(settings.epochs, len(examples))
+    augment = settings.reads_images if settings.augment is None else settings.augment
+    kept = Checkpoint(
+        run.checkpoint, examples.inputs, examples.labels, str(encoder), steps, augment, run.seed
+    )
     if (saved := kept.load(_DISCOVERY)) is None:
-        with progress_bar("Finding the symbols", ATTEMPTS, enabled=progress) as advance:
+        with (run if join_group().leads else Run()).bar("Finding the symbols", ATTEMPTS) as advance:
             found, attempts = discover(encoder, examples, symbols, advance)
         encoder, head = found.encoder, found.head
         kept.save(_DISCOVERY, (attempts, encoder.state_dict(), head.state_dict(), torch.get_rng_state()))
@@ -186,11 +206,5 @@ def _train(
         encoder.load_state_dict(encoder_state)
         head.load_state_dict(head_state)
         torch.set_rng_state(random_state)
-    Polishing(encoder, head, examples, augment=augment).run(steps, kept, progress=progress)
+    finetune(encoder, head, examples, steps, run, kept, augment=augment)
     return encoder, attempts
-
-
-@torch.no_grad()
-def _reorder(encoder: SymbolEncoder, order: list[int]) -> None:
-    for parameter in encoder.choice.parameters():
-        parameter.copy_(parameter[order])

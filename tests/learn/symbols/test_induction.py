@@ -6,14 +6,10 @@ import torch
 
 from neurorules.language.parser import parse_program
 from neurorules.learn.rules.ruleset import Literal, Rule
-from neurorules.learn.symbols.cells import count_cells
-from neurorules.learn.symbols.collapse import find_collapse
-from neurorules.learn.symbols.head import TaskHead
-from neurorules.learn.symbols.induction import induce
-from neurorules.learn.symbols.program import Wording
-from neurorules.learn.symbols.reasoning import reason
-from neurorules.learn.symbols.support import supported
-from neurorules.learn.symbols.training import task_loss
+from neurorules.learn.symbols.cells import count_cells, find_collapse
+from neurorules.learn.symbols.induction import Wording, induce
+from neurorules.learn.symbols.rules import reason, supported
+from neurorules.learn.symbols.training import TaskHead, task_loss
 from neurorules.logic.align import align
 
 

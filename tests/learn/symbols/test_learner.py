@@ -6,7 +6,8 @@ from torch import nn
 import neurorules as nr
 from neurorules.datasets.digits import ADDITION, bundled_digits
 from neurorules.errors import DataError, NeurorulesWarning, SettingError
-from neurorules.learn.symbols import discovery, polishing
+from neurorules.learn.symbols import discovery, training
+from neurorules.learn.training.loop import Trainer
 from neurorules.logic.align import align
 from tests.learn.symbols.glyphs import glyph_examples
 
@@ -95,23 +96,24 @@ class TestOnGlyphs:
     @pytest.mark.parametrize("broken_at", [0, 13])
     def test_a_broken_run_resumes_to_the_same_model(self, tmp_path, monkeypatch, broken_at):
         inputs, shown = glyph_examples(100, 2)
-        step = polishing.Polishing._step
+        steps = Trainer.steps
         taken = []
 
         def learn(name, limit, **settings):
-            def step_or_break(self, number, steps):
-                if number == limit:
-                    raise KeyboardInterrupt
-                taken.append(number)
-                step(self, number, steps)
+            def step_or_break(*arguments, **options):
+                for number in steps(*arguments, **options):
+                    if number == limit:
+                        raise KeyboardInterrupt
+                    taken.append(number)
+                    yield number
 
             taken.clear()
-            monkeypatch.setattr(polishing.Polishing, "_step", step_or_break)
+            monkeypatch.setattr(Trainer, "steps", step_or_break)
             nr.learn_symbols(inputs, shown.sum(axis=1), symbols=2, device="cpu", **settings).save(
                 tmp_path / name
             )
 
-        monkeypatch.setattr(polishing, "_SAVE_EVERY", 5)
+        monkeypatch.setattr(training, "_SAVE_EVERY", 5)
         learn("whole", None)
         with pytest.raises(KeyboardInterrupt):
             learn("broken", broken_at, checkpoint=tmp_path / "state")

@@ -6,7 +6,7 @@ import torch
 
 import neurorules as nr
 from neurorules.errors import DataError
-from neurorules.learn.checkpoint import Checkpoint
+from neurorules.learn.training.checkpoint import Checkpoint
 
 TASK = nr.datasets.concept_xor(100)
 
@@ -21,11 +21,21 @@ def test_a_state_comes_back_as_it_was_saved(tmp_path):
     assert torch.equal(state["tensor"], weights.T)
 
 
-@pytest.mark.parametrize(("recipe", "epochs_done"), [("joint", 2), ("paper", 2), ("paper", 6)])
-def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, monkeypatch, recipe, epochs_done):
+@pytest.mark.parametrize(
+    ("recipe", "epochs_done", "channels_last"),
+    [("joint", 2, False), ("paper", 2, False), ("paper", 6, False), ("joint", 2, True)],
+)
+def test_an_interrupted_run_resumes_to_the_same_model(
+    tmp_path, monkeypatch, recipe, epochs_done, channels_last
+):
+    inputs = np.resize(TASK.inputs, (100, 3, 4, 4)) if channels_last else TASK.inputs
+
     def learn(**settings):
+        if channels_last:
+            torch.manual_seed(0)
+            settings["encoder"] = torch.nn.Conv2d(3, 4, 3).to(memory_format=torch.channels_last)
         return nr.learn_concepts(
-            TASK.inputs,
+            inputs,
             TASK.concepts,
             TASK.labels,
             recipe=recipe,
@@ -49,7 +59,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, monkeypatch, rec
     resumed = learn(checkpoint=tmp_path / "run")
     assert len(saves) == len(unbroken.history)
     assert resumed.history == unbroken.history
-    assert np.array_equal(resumed.degrees(TASK.inputs), unbroken.degrees(TASK.inputs))
+    assert np.array_equal(resumed.degrees(inputs), unbroken.degrees(inputs))
 
 
 @pytest.mark.parametrize(
@@ -58,7 +68,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, monkeypatch, rec
         (lambda content: content, "other data or settings"),
         (lambda content: content[:-1], "damaged"),
         (lambda content: b"my notes", "not a checkpoint"),
-        (lambda content: content.replace(b'version\\": 1', b'version\\": 2'), "another release"),
+        (lambda content: content.replace(b'version\\": 2', b'version\\": 3'), "another release"),
     ],
 )
 def test_a_file_that_does_not_fit_is_refused_and_kept(tmp_path, spoil, message):

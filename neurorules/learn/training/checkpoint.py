@@ -15,10 +15,10 @@ from torch import Tensor
 
 from neurorules.errors import DataError
 from neurorules.files import PathLike, check_destination, read_bytes, replacing
-from neurorules.learn.distributed import join_team
+from neurorules.learn.training.distributed import join_group
 
 _KEY = "neurorules-checkpoint"
-_VERSION = 1
+_VERSION = 2
 
 
 class Checkpoint:
@@ -48,7 +48,7 @@ class Checkpoint:
         tensors: dict[str, Tensor] = {}
         packed = _pack({**self._stages, stage: state}, tensors)
         self._stages = _unpack(packed, tensors)
-        if join_team().leads:
+        if join_group().leads:
             header = json.dumps({"version": _VERSION, "run": self._run, "stages": packed})
             with replacing(self.path) as file:
                 file.write(safetensors.torch.save(tensors, {_KEY: header}))

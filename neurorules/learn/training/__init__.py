@@ -1,0 +1,1 @@
+"""The torch loop that every learner trains with. It seeds, checkpoints, resumes and runs under `torchrun`."""
