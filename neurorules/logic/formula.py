@@ -6,12 +6,15 @@ cycles, but never through a negation, and a cycle means its least fixed point.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from neurorules.language.syntax import Struct, Term
 
 Ref: TypeAlias = int
+
+Truth = TypeVar("Truth")
 
 TRUE: Ref = 1
 FALSE: Ref = -1
@@ -87,3 +90,41 @@ class Formula:
 
     nodes: tuple[FormulaNode, ...]
     groups: tuple[Group, ...]
+
+
+def reachable(formula: Formula, refs: Iterable[Ref]) -> list[int]:
+    """The nodes under these references, in rising order."""
+    seen = {abs(ref) for ref in refs}
+    pending = list(seen)
+    while pending:
+        node = formula.nodes[pending.pop()]
+        if isinstance(node, And | Or):
+            fresh = {abs(child) for child in node.children} - seen
+            seen |= fresh
+            pending += fresh
+    return sorted(seen)
+
+
+def fold(
+    formula: Formula,
+    refs: Sequence[Ref],
+    leaf: Callable[[Choice | Input], Truth],
+    conjoin: Callable[[list[Truth]], Truth],
+    disjoin: Callable[[list[Truth]], Truth],
+) -> list[Truth]:
+    """The value of each reference, in any algebra whose negation is the minus sign.
+
+    Children must come before their parents, so the formula has no cycle.
+    """
+    values: dict[int, Any] = {}
+
+    def value(ref: Ref) -> Truth:
+        return values[ref] if ref > 0 else -values[-ref]
+
+    for index in reachable(formula, refs):
+        node = formula.nodes[index]
+        if isinstance(node, And | Or):
+            values[index] = (conjoin if isinstance(node, And) else disjoin)(list(map(value, node.children)))
+        else:
+            values[index] = leaf(node)
+    return list(map(value, refs))

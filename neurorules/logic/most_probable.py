@@ -9,15 +9,10 @@ import numpy as np
 from neurorules.language.program import Program
 from neurorules.language.syntax import chain, negation
 from neurorules.logic.answers import Explanation, Pick, spelt
-from neurorules.logic.circuit import (
-    World,
-    compile_circuit,
-    log_probabilities,
-    log_weights,
-    most_probable_world,
-)
-from neurorules.logic.circuit.weights import remainder
+from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
+from neurorules.logic.circuit.inference import World, most_probable_world
 from neurorules.logic.formula import And, Fixed, Formula, Group, Ref
+from neurorules.logic.weights import remainder
 
 # Each pick that is tried costs a pass over the circuit.
 _MOST_PICKS_TRIED = 200

@@ -11,18 +11,14 @@ from neurorules.errors import InferenceError, NeurorulesWarning
 from neurorules.language.program import Program
 from neurorules.language.syntax import Learnable, Signature, Struct, Variable
 from neurorules.logic.answers import Answers, from_log, spelt
-from neurorules.logic.circuit import (
-    COMPILE_BUDGET,
-    compile_circuit,
-    first_contradiction,
-    log_probabilities,
-    log_weights,
-    starting_probabilities,
-)
+from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
+from neurorules.logic.circuit.inference import first_contradiction
 from neurorules.logic.formula import FALSE, TRUE, Fixed, Formula, Learned, Predicted, Ref
+from neurorules.logic.graph import COMPILE_BUDGET
 from neurorules.logic.grounding import DEFAULT_BUDGET, Questions, ground_questions
 from neurorules.logic.grounding.refusals import no_answer
 from neurorules.logic.most_probable import most_probable_explanation
+from neurorules.logic.weights import starting_probabilities
 
 
 def query(

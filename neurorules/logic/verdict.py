@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from neurorules.display import Displayed
+
 
 @dataclass(frozen=True)
 class Counterexample:
@@ -20,7 +22,7 @@ class Counterexample:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class Comparison(Displayed):
     """True only where the two models are proved equivalent. Subclasses add detail and `__str__`.
 
     `equivalent` is None where there is neither a proof nor a counterexample. `agreement` is the share
@@ -34,14 +36,18 @@ class Comparison:
     def __bool__(self) -> bool:
         return self.equivalent is True
 
+    @property
+    def headline(self) -> str:
+        return {True: "Equivalent.", False: "Not equivalent.", None: "Undecided."}[self.equivalent]
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        """The sentences that follow the headline."""
+        return ()
+
     def as_dict(self) -> dict[str, Any]:
         return {
             "equivalent": self.equivalent,
             "agreement": self.agreement,
             "counterexamples": [counterexample.as_dict() for counterexample in self.counterexamples],
         }
-
-    def _repr_html_(self) -> str:
-        from neurorules.report.notebook import comparison_html
-
-        return comparison_html(self)

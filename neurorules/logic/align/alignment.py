@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from neurorules.errors import LimitError, ProgramError
 from neurorules.language.program import Program
 from neurorules.language.syntax import Number, Struct, Term
 from neurorules.language.vocabulary import Value
-from neurorules.logic.align.domains import likely_tables, symbol_count
 from neurorules.logic.align.interface import Interface, find_interface, interfaces
 from neurorules.logic.align.renaming import MAX_TIES, best_renamings
-from neurorules.logic.align.table import TRUE_LABEL, Outcome, SymbolTable, conclusion, plain
+from neurorules.logic.align.table import TRUE_LABEL, Outcome, SymbolTable, conclusion, plain, tabulate
 from neurorules.logic.verdict import Comparison, Counterexample
 
 _SHOWN = 5
+_DIGITS = 10
 _YES = (Number(1), TRUE_LABEL, Struct("yes"))
 
 
@@ -51,17 +52,18 @@ class Alignment(Comparison):
             "exhaustive": self.exhaustive,
         }
 
-    def __str__(self) -> str:
+    @property
+    def headline(self) -> str:
         if self.equivalent:
-            lines = [f"Equivalent up to renaming: proved on all {self.cells:,} combinations of symbols."]
-        else:
-            lines = [
-                f"Different under every renaming. The best one agrees on {self.cells - self.differing:,} "
-                f"of {self.cells:,} combinations of symbols."
-            ]
-        if self.equivalent is None:
-            lines[0] = lines[0].replace("every renaming", "every renaming tried")
-        lines.append(f"Renaming: {_arrows(self.renaming)}")
+            return f"Equivalent up to renaming: proved on all {self.cells:,} combinations of symbols."
+        return (
+            f"Different under every renaming{' tried' if self.equivalent is None else ''}. The best one "
+            f"agrees on {self.cells - self.differing:,} of {self.cells:,} combinations of symbols."
+        )
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        lines = [f"Renaming: {_arrows(self.renaming)}"]
         if self.alternatives:
             count = len(self.alternatives) + 1
             many = f"{count} or more" if count == MAX_TIES else count
@@ -72,6 +74,10 @@ class Alignment(Comparison):
             lines.append("The search stopped at its limit, so not every renaming was ruled out.")
         if self.unmatched:
             lines.append(f"Only one program has the symbols {', '.join(map(str, self.unmatched))}.")
+        return tuple(lines)
+
+    def __str__(self) -> str:
+        lines = [self.headline, *self.details]
         for case in self.counterexamples:
             cell = ", ".join(f"{slot} = {symbol}" for slot, symbol in case.input.items())
             lines.append(f"  {cell}: the first gives {_said(case.first)}, the second {_said(case.second)}")
@@ -85,8 +91,8 @@ def align(first: Program, second: Program) -> Alignment:
     symbols is given those it mentions, or else the numbers from 0. Counterexamples use the second's names.
     """
     ours, theirs = _interfaces(first, second)
-    count = symbol_count(ours, theirs)
-    tables = [list(likely_tables(ours, count, theirs)), list(likely_tables(theirs, count, ours))]
+    count = _symbol_count(ours, theirs)
+    tables = [list(_likely_tables(ours, count, theirs)), list(_likely_tables(theirs, count, ours))]
     if ours.is_test != theirs.is_test:
         name = (ours if ours.is_test else theirs).goal.name
         tables = [[_as_test(table, name) for table in side] for side in tables]
@@ -176,3 +182,43 @@ def _said(conclusion: object) -> str:
 
 def _arrows(renaming: Mapping[Value, Value]) -> str:
     return ", ".join(f"{symbol} → {partner}" for symbol, partner in renaming.items())
+
+
+def _symbol_count(*both: Interface) -> int:
+    if stated := [len(each.declared) for each in both if each.declared]:
+        return stated[0]
+    named = max(len(each.mentioned) for each in both)
+    is_closed = any(each.is_table or not _are_numbers(each.mentioned) for each in both)
+    return named if is_closed else max(named, _DIGITS)
+
+
+def _are_numbers(symbols: Sequence[Term]) -> bool:
+    return all(isinstance(symbol, Number) for symbol in symbols)
+
+
+def _likely_tables(interface: Interface, count: int, partner: Interface) -> Iterator[SymbolTable]:
+    """The program's table over each likely set of symbols, the likeliest first."""
+    mentioned = interface.mentioned
+    choices: list[Sequence[Term]] = [interface.declared or mentioned]
+    if (
+        not interface.declared
+        and _are_numbers(mentioned)
+        and (len(mentioned) < count or not interface.is_table)
+    ):
+        theirs = [s for s in partner.declared or partner.mentioned if isinstance(s, Number)]
+        ranges = [range(count), range(1, count + 1), range(max(count + 1, _DIGITS))]
+        choices = [list(dict.fromkeys([*map(Number, numbers), *mentioned])) for numbers in ranges]
+        choices += [theirs] if len(theirs) == count and set(mentioned) <= set(theirs) else []
+    failures: list[Exception] = []
+    for symbols in choices:
+        try:
+            table = tabulate(interface, symbols)
+        except (ProgramError, LimitError) as error:  # such as a division by the symbol 0
+            failures.append(error)
+            continue
+        if not any(table.outcomes):
+            message = f"{interface.goal.signature} gives no label for any symbols"
+            raise interface.program.source.error(None, message)
+        yield table
+    if len(failures) == len(choices):
+        raise failures[0]

@@ -11,15 +11,17 @@ A head with no argument for the label is a test, and its label is true or false.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from neurorules.language.goals import calls
+from neurorules.language.builtins import LIST_LIBRARY, RESERVED
+from neurorules.language.goals import CallGraph, calls, is_question, never_holds
 from neurorules.language.program import Program
 from neurorules.language.syntax import (
     Clause,
     ListTerm,
+    Neural,
     Number,
     Signature,
     Struct,
@@ -27,7 +29,6 @@ from neurorules.language.syntax import (
     Variable,
     variables,
 )
-from neurorules.logic.align.sources import SymbolSource, defines, find_sources, rules, symbol_uses
 
 SYMBOL = Variable("Symbol")
 LABEL = Variable("Label")
@@ -71,14 +72,9 @@ def find_interface(program: Program, *, slots: int | None = None, name: str | No
         )
     fitting = [found for found in candidates if len(found.slots) == slots] or candidates
     asked = {goal.signature for goal in _queries(program)}
-    helpers = {
-        goal.signature
-        for found in fitting
-        for clause in rules(program)
-        if defines(clause, found.goal.signature)
-        for goal in calls(clause)
-        if goal.signature != found.goal.signature
-    }
+    callees = CallGraph(rules(program)).callees
+    own = [found.goal.signature for found in fitting]
+    helpers = {callee for caller in own for callee in callees[caller] if callee != caller}
 
     def rank(found: Interface) -> tuple[bool, ...]:
         signature = found.goal.signature
@@ -94,17 +90,18 @@ def find_interface(program: Program, *, slots: int | None = None, name: str | No
 
 
 def interfaces(program: Program) -> list[Interface]:
-    sources = find_sources(program)
+    sources = _find_sources(program)
     clauses = [clause for clause in rules(program) if clause.heads[0].atom.signature not in sources]
     predicates = dict.fromkeys(head.atom.signature for clause in clauses for head in clause.heads)
     if not sources:
         return [_over_symbols(program, signature) for signature in predicates if signature.arity > 1]
     inputs = _input_arguments(clauses, sources)
     declared = tuple(dict.fromkeys(symbol for source in sources.values() for symbol in source.symbols))
-    mentioned = _mentioned([use for clause in clauses for use in symbol_uses(clause, clauses, sources)])
-    found = []
+    mentioned = _mentioned([use for clause in clauses for use in _symbol_uses(clause, clauses, sources)])
+    graph, found = CallGraph(clauses), []
     for signature in predicates:
-        reached = [goal for goal in _reached(signature, clauses) if goal.signature in sources]
+        needed = [c for each in graph.needed_by([signature]) for c in clauses if defines(c, each)]
+        reached = [goal for clause in needed for goal in calls(clause) if goal.signature in sources]
         if inputs.get(signature):
             shape = _over_inputs(signature, inputs[signature], reached, sources)
         else:
@@ -193,17 +190,6 @@ def _is_list_of(term: Term, read: Mapping[Term, object]) -> bool:
     return isinstance(term, ListTerm) and term.tail is None and any(item in read for item in term.items)
 
 
-def _reached(start: Signature, clauses: list[Clause]) -> list[Struct]:
-    """Every goal that proving `start` may call."""
-    predicates, goals = [start], []
-    for signature in predicates:
-        for goal in (goal for clause in clauses if defines(clause, signature) for goal in calls(clause)):
-            goals.append(goal)
-            if goal.signature not in predicates:
-                predicates.append(goal.signature)
-    return goals
-
-
 def _queries(program: Program) -> list[Struct]:
     heads = (clause.heads[0].atom for clause in program.clauses)
     asked = (head.args[0] for head in heads if head.signature == ("query", 1))
@@ -213,3 +199,87 @@ def _queries(program: Program) -> list[Struct]:
 def _mentioned(uses: list[Term]) -> tuple[tuple[Term, ...], bool]:
     constants = [use for use in uses if not variables(use)]
     return tuple(dict.fromkeys(constants)), len(constants) == len(uses)
+
+
+@dataclass(frozen=True)
+class SymbolSource:
+    """A predicate such as `digit(Image, Digit)` or `left(Digit)`.
+
+    `place` is the argument that holds the symbol. `symbols` is empty where the program declares none.
+    """
+
+    place: int
+    symbols: tuple[Term, ...] = ()
+
+    def subject(self, atom: Struct) -> Term | None:
+        """The argument that names the input, if the predicate has one."""
+        return atom.args[1 - self.place] if len(atom.args) == 2 else None
+
+
+def _find_sources(program: Program) -> dict[Signature, SymbolSource]:
+    """Networks if there are any; else random choices; else what is left undefined; else sample facts."""
+    definitions = {
+        signature: [clause for clause in program.clauses if defines(clause, signature)]
+        for signature in CallGraph(rules(program)).callers
+        if signature.arity in (1, 2) and signature not in RESERVED | LIST_LIBRARY
+    }
+    for recognise in (_network, _random_choice, _left_open, _sample_facts):
+        found = {signature: recognise(signature, clauses) for signature, clauses in definitions.items()}
+        if sources := {signature: source for signature, source in found.items() if source}:
+            return sources
+    return {}
+
+
+def _network(signature: Signature, clauses: list[Clause]) -> SymbolSource | None:
+    for head in (head for clause in clauses for head in clause.heads):
+        if isinstance(head.probability, Neural) and head.probability.output in head.atom.args:
+            return SymbolSource(head.atom.args.index(head.probability.output), head.probability.domain)
+    return None
+
+
+def _random_choice(signature: Signature, clauses: list[Clause]) -> SymbolSource | None:
+    choices = [clause for clause in clauses if len(clause.heads) > 1]
+    if not choices or any(head.atom.signature != signature for head in choices[0].heads):
+        return None
+    first, second = (head.atom.args for head in choices[0].heads[:2])
+    place = signature.arity - 1 if first[-1] != second[-1] else 0
+    atoms = [head.atom for clause in choices for head in clause.heads if head.atom.signature == signature]
+    symbols = tuple(dict.fromkeys(atom.args[place] for atom in atoms))
+    return None if any(map(variables, symbols)) else SymbolSource(place, symbols)
+
+
+def _left_open(signature: Signature, clauses: list[Clause]) -> SymbolSource | None:
+    undefined = all(map(never_holds, clauses))
+    return SymbolSource(signature.arity - 1) if undefined else None
+
+
+def _sample_facts(signature: Signature, clauses: list[Clause]) -> SymbolSource | None:
+    """Facts such as `digit(first_image, 3).`, which a user adds so that the program runs."""
+    named = all(not clause.body and isinstance(clause.heads[0].atom.args[0], Struct) for clause in clauses)
+    return SymbolSource(1) if signature.arity == 2 and named else None
+
+
+def _symbol_uses(
+    clause: Clause, clauses: list[Clause], sources: Mapping[Signature, SymbolSource]
+) -> Iterator[Term]:
+    """What stands for a symbol in a clause. A variable that is looked up in facts gives their constants."""
+    goals = calls(clause)
+    for symbol in (goal.args[sources[goal.signature].place] for goal in goals if goal.signature in sources):
+        looked_up = [
+            head.atom.args[goal.args.index(symbol)]
+            for goal in goals
+            if isinstance(symbol, Variable) and symbol in goal.args
+            for other in clauses
+            for head in other.heads
+            if head.atom.signature == goal.signature
+        ]
+        yield from looked_up or [symbol]
+
+
+def rules(program: Program) -> list[Clause]:
+    """The clauses other than queries and evidence."""
+    return [clause for clause in program.clauses if not is_question(clause)]
+
+
+def defines(clause: Clause, signature: Signature) -> bool:
+    return any(head.atom.signature == signature for head in clause.heads)

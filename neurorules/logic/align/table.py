@@ -12,11 +12,10 @@ from neurorules.errors import LimitError
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Head, Neural, Number, Struct, Term, Variable, rule
 from neurorules.language.vocabulary import Value, term_value
-from neurorules.logic.align.interface import LABEL, SYMBOL, Interface
-from neurorules.logic.align.sources import rules
+from neurorules.logic.align.interface import LABEL, SYMBOL, Interface, rules
 from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights, starting_probabilities
-from neurorules.logic.circuit.graph import Variable as RandomVariable
 from neurorules.logic.formula import Learned, Predicted
+from neurorules.logic.graph import Variable as RandomVariable
 from neurorules.logic.grounding import ground
 
 MAX_CELLS = 200_000

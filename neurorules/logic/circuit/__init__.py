@@ -1,27 +1,11 @@
 """Compile a ground formula to a circuit of plain arrays, and evaluate it exactly."""
 
 from neurorules.logic.circuit.arrays import Circuit
-from neurorules.logic.circuit.compiler import COMPILE_BUDGET, compile_circuit
-from neurorules.logic.circuit.cycles import without_cycles
-from neurorules.logic.circuit.inference import (
-    World,
-    first_contradiction,
-    log_probabilities,
-    most_probable_world,
-)
+from neurorules.logic.circuit.compiler import compile_circuit
+from neurorules.logic.circuit.inference import log_probabilities, log_weights
 from neurorules.logic.circuit.shrinking import shrink
-from neurorules.logic.circuit.weights import log_weights, starting_probabilities
+from neurorules.logic.graph import COMPILE_BUDGET as COMPILE_BUDGET
+from neurorules.logic.graph import without_cycles as without_cycles
+from neurorules.logic.weights import starting_probabilities as starting_probabilities
 
-__all__ = [
-    "COMPILE_BUDGET",
-    "Circuit",
-    "World",
-    "compile_circuit",
-    "first_contradiction",
-    "log_probabilities",
-    "log_weights",
-    "most_probable_world",
-    "shrink",
-    "starting_probabilities",
-    "without_cycles",
-]
+__all__ = ["Circuit", "compile_circuit", "log_probabilities", "log_weights", "shrink"]

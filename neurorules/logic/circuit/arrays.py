@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from neurorules.logic.circuit.diagram import ALWAYS, NEVER, Diagram
-from neurorules.logic.circuit.graph import Variable
+from neurorules.logic.diagram import ALWAYS, NEVER, Diagram
 from neurorules.logic.formula import Formula
+from neurorules.logic.graph import Variable
 
 Indices: TypeAlias = NDArray[np.int64]
 

@@ -9,16 +9,14 @@ from types import MappingProxyType
 from neurorules.errors import LimitError, SettingError
 from neurorules.language.syntax import Struct
 from neurorules.logic.circuit.arrays import Circuit, flatten
-from neurorules.logic.circuit.builder import Builder
-from neurorules.logic.circuit.graph import Graph
-from neurorules.logic.circuit.orders import candidate_orders
+from neurorules.logic.diagram import DiagramBuilder
 from neurorules.logic.formula import Formula, Ref
+from neurorules.logic.graph import COMPILE_BUDGET, Graph
+from neurorules.logic.orders import candidate_orders
 
-COMPILE_BUDGET = 4_000_000
-
-# Every order gets a short heat. Only the one that got furthest may use the rest of the budget.
-_HEAT_SHARE = 32
-_HEAT_STEPS_PER_EDGE = 12
+# Try each variable order briefly. Only the one that got furthest may use the rest of the budget.
+_TRIAL_SHARE = 32
+_TRIAL_STEPS_PER_EDGE = 12
 
 
 def compile_circuit(
@@ -36,16 +34,16 @@ def compile_circuit(
     if budget < 1:
         raise SettingError(f"the compile budget must be at least 1, not {budget}")
     graph = Graph(formula, [*roots, *evidence])
-    heat = budget // _HEAT_SHARE + _HEAT_STEPS_PER_EDGE * graph.size
+    trial = budget // _TRIAL_SHARE + _TRIAL_STEPS_PER_EDGE * graph.size
     leader, left = None, budget
     for order in candidate_orders(graph):
-        builder = Builder(graph, order, roots, evidence)
-        if builder.advance(min(heat, left)):
+        builder = DiagramBuilder(graph, order, roots, evidence)
+        if builder.advance(min(trial, left)):
             return flatten(formula, builder.diagram, builder.order, builder.results)
         left -= builder.diagram.steps
         if leader is None or builder.progress > leader.progress:
             leader = builder
-        if left < 4 * heat:  # another heat would starve the leader
+        if left < 4 * trial:  # another trial would starve the leader
             break
     assert leader is not None
     if leader.advance(leader.diagram.steps + left):

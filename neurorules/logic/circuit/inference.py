@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import sys
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from types import MappingProxyType
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from neurorules.logic.circuit.arrays import FIRST_WEIGHT, Circuit
-from neurorules.logic.circuit.compiler import COMPILE_BUDGET, compile_circuit
-from neurorules.logic.circuit.graph import Variable
-from neurorules.logic.circuit.weights import Floats, log_weights
-from neurorules.logic.formula import Formula, Ref
+from neurorules.logic.circuit.compiler import compile_circuit
+from neurorules.logic.formula import Fixed, Formula, Ref
+from neurorules.logic.graph import COMPILE_BUDGET, Variable
+from neurorules.logic.weights import remainder
+
+Floats: TypeAlias = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,35 @@ class World:
     log_probability: float
     picks: dict[Variable, int | None]
     decisive: tuple[Variable, ...]
+
+
+def log_weights(
+    circuit: Circuit, formula: Formula, probabilities: Mapping[Variable, ArrayLike] = MappingProxyType({})
+) -> Floats:
+    """The log weight of every outcome, as (outcomes,) or (outcomes, batch).
+
+    `probabilities` holds (atoms,) or (atoms, batch) for each variable that the formula gives no numbers.
+    """
+    bounds = (circuit.outcome_bounds - FIRST_WEIGHT).tolist()
+    fixed = [0.0] * bounds[-1]
+    given = []
+    for variable, start, stop in zip(circuit.variables, bounds, bounds[1:], strict=False):
+        if variable in probabilities:
+            given.append((start, stop, np.asarray(probabilities[variable], dtype=np.float64)))
+        elif isinstance(variable, int) and isinstance(own := formula.groups[variable].weights, Fixed):
+            fixed[start:stop] = (*own.probabilities, remainder(own.probabilities))[: stop - start]
+        else:
+            raise KeyError(variable)
+    batch = np.broadcast_shapes(*{np.shape(atoms)[1:] for atoms in probabilities.values()})
+    weights = np.empty((len(fixed), *batch))
+    weights.T[...] = fixed
+    for start, stop, atoms in given:
+        weights[start : start + len(atoms)].T[...] = atoms.T
+        if start + len(atoms) < stop:
+            left = 1 - atoms.sum(axis=0)
+            weights[stop - 1] = np.where(left > (len(atoms) > 1) * sys.float_info.epsilon, left, 0)
+    with np.errstate(divide="ignore"):
+        return np.log(weights)
 
 
 def log_probabilities(circuit: Circuit, weights: Floats) -> tuple[Floats, Floats]:

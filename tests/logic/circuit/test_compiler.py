@@ -7,11 +7,12 @@ from hypothesis import given
 
 from neurorules.errors import InferenceError, LimitError, SettingError
 from neurorules.language.syntax import Struct
-from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights, orders
+from neurorules.logic import orders
+from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
 from neurorules.logic.circuit.arrays import flatten
-from neurorules.logic.circuit.builder import Builder
-from neurorules.logic.circuit.graph import Graph
+from neurorules.logic.diagram import DiagramBuilder
 from neurorules.logic.formula import FALSE, TRUE
+from neurorules.logic.graph import Graph
 from tests.logic.circuit.formulas import Sketch, formulas, truth, worlds
 
 
@@ -34,7 +35,7 @@ def test_every_order_agrees_with_enumeration_even_when_interrupted_at_each_step(
     expected = enumerated(formula, roots, evidence)
     graph = Graph(formula, [*roots, *evidence])
     for order in orders.candidate_orders(graph):
-        builder = Builder(graph, order, roots, evidence)
+        builder = DiagramBuilder(graph, order, roots, evidence)
         while not builder.advance(builder.diagram.steps + 2):
             pass
         circuit = flatten(formula, builder.diagram, order, builder.results)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from neurorules.errors import LimitError
-from neurorules.logic.circuit import without_cycles
+from neurorules.logic.graph import without_cycles
 from tests.logic.circuit.formulas import Sketch, formulas, truth, worlds
 
 

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights, shrink
-from neurorules.logic.circuit.levels import Levels
-from neurorules.logic.circuit.shrinking import _merge_neighbours, _swap
+from neurorules.logic.circuit.shrinking import Levels, _merge_neighbours, _swap
 from tests.logic.circuit.formulas import Sketch, formulas
 
 
