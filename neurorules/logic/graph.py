@@ -73,9 +73,8 @@ def without_cycles(
     refs: dict[Ref, Ref] = {}
     for component in graph.components:
         places = {node: place for place, node in enumerate(component)}
-        fed_back = {
-            c for node in component for c in graph.children[node] if places.get(c, -1) >= places[node]
-        }
+        edges = [(node, child) for node in component for child in graph.children[node]]
+        fed_back = {child for node, child in edges if places.get(child, -1) >= places[node]}
         budget -= len(fed_back) * len(edges)
         if budget < 0:
             raise LimitError(f"a recursion through {len(component):,} goals is too large to unroll")
