@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -5,7 +6,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 # The tests run side by side, one to a core.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+# Torch and its like bring a million objects, which the collector would walk again and again.
+gc.set_threshold(50_000, 20, 20)
 
 settings.register_profile(
     "seeded",
@@ -16,6 +21,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def outside_folder(variable, contents):

@@ -27,9 +27,13 @@ from neurorules.nn.program_layer.table import WeightTable, working_dtype
 class ProgramLayer(nn.Module):
     """The exact log probabilities of a query's answers, given the program's evidence.
 
-    >>> layer = ProgramLayer(program, "addition(a, b, Sum)", networks={"mnist_net": net})
-    >>> layer(a=left, b=right)  # (batch, answers), in the order of `layer.answers`
-    >>> layer(a=left, b=right, Sum=sums)  # (batch,)
+    >>> program = nr.parse("nn(net, [X], Y, [0, 1])::d(X, Y). s(X, Y, S) :- d(X, A), d(Y, B), S is A + B.")
+    >>> layer = ProgramLayer(program, "s(a, b, S)", networks={"net": nn.Softmax(-1)})
+    >>> left, right = torch.zeros(2, 1, 2)
+    >>> layer(a=left, b=right).exp()  # (batch, answers), in the order of `layer.answers`
+    tensor([[0.2500, 0.5000, 0.2500]])
+    >>> layer(a=left, b=right, S=torch.tensor([1])).exp()  # (batch,)
+    tensor([0.5000])
 
     The semantics are those of Manhaeve et al., "DeepProbLog: Neural Probabilistic Logic Programming".
 

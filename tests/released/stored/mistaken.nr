@@ -1,0 +1,1 @@
+0.3::rain. wet :- rian. query(wet).
