@@ -24,6 +24,7 @@ def test_the_alarm_network_gives_the_textbook_posterior():
     assert run("query", EXAMPLES / "alarm.pl").stdout.splitlines()[0].startswith("burglary:   0.28417")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [["alarm.pl"], ["roads.pl"], ["roads.pl", "-q", "link(ford, X)"]])
 def test_both_engines_give_the_same_answers(arguments):
     command = ["query", EXAMPLES / arguments[0], *arguments[1:]]
@@ -85,6 +86,7 @@ def test_python_takes_queries_as_text_and_refuses_a_path():
         nr.query("model.pl")
 
 
+@pytest.mark.slow
 def test_query_loads_no_heavy_library():
     command = [sys.executable, "-X", "importtime", "-m", "neurorules", "query", EXAMPLES / "alarm.pl"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr

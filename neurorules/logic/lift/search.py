@@ -85,7 +85,8 @@ def find_law(table: np.ndarray, labels: Sequence[Term], *, allowed: int = 0) -> 
             if candidate.rank <= last_ranks[values] and np.maximum(counts - offered, 0).sum() <= allowed:
                 found = best_renamings(table, codes, allowed=allowed, budget=_WORK_PER_LAW)
                 if found.best:
-                    return Match(candidate.law, found)
+                    law = candidate.law
+                    return Match(Law(tidy(law.expression)) if law.expression else law, found)
                 work += 8 * found.work
         if work > _WORK:
             break
@@ -111,17 +112,16 @@ def _candidates(
 ) -> Iterator[_Candidate]:
     numbers = [label.value for label in labels if isinstance(label, Number) and isinstance(label.value, int)]
     numeric = len(numbers) == len(labels) and max(map(abs, numbers)) < 2**62
-    tried = 0
+    tried, grid = 0, list(np.indices((expressions.values,) * table.ndim))
     for operators in range(MAX_OPERATORS + 1):
         if operators == MAX_OPERATORS:
             yield from _tests(table, labels, expressions, allowed)
         if not numeric or (allowed and operators == MAX_OPERATORS):
             continue
-        grid = np.indices((expressions.values,) * table.ndim)
         for family in expressions.diagonals(operators):
             for row in _fit_diagonal(family.probes, table, numbers, allowed).tolist():
-                term = tidy(family.term(row))
-                yield _Candidate(Law(term), _coded(evaluate(term, list(grid)), numbers), tried + row + 1)
+                term = family.term(row)
+                yield _Candidate(Law(term), _coded(evaluate(term, grid), numbers), tried + row + 1)
             tried += len(family.probes)
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import random
 
 from hypothesis import strategies as st
 
@@ -79,19 +80,22 @@ def truth(formula, picks):
     return lambda ref: (abs(ref) in model) == (ref > 0)
 
 
-@st.composite
-def formulas(draw):
+def formulas():
+    return st.integers(0, 2**32).map(random_formula)
+
+
+def random_formula(seed):
     """A formula of up to three strata, each free to have cycles, with its roots and evidence."""
-    sketch, lower = Sketch(), [1]
+    rng, sketch, lower = random.Random(seed), Sketch(), [1]
     weights = [(0.25,), (0.875,), (0.0,), (1.0,), (0.5, 0.5), (0.125, 0.25), (0.25, 0.0, 0.75), (0.125,) * 3]
-    for own in draw(st.lists(st.sampled_from(weights), min_size=2, max_size=5)):
+    for own in rng.choices(weights, k=rng.randint(2, 4)):
         lower += sketch.disjunction(*own)
-    for _ in range(draw(st.integers(1, 3))):
-        stratum = [sketch.reserve() for _ in range(draw(st.integers(1, 4)))]
-        literals = st.sampled_from([*lower[::-1], *stratum, *stratum, *(-ref for ref in lower)])
+    for _ in range(rng.randint(1, 3)):
+        stratum = [sketch.reserve() for _ in range(rng.randint(1, 4))]
+        literals = [*lower, *stratum, *stratum, *(-ref for ref in lower)]
         for atom in stratum:
-            bodies = draw(st.lists(st.lists(literals, min_size=1, max_size=3), min_size=1, max_size=3))
+            bodies = [rng.choices(literals, k=rng.randint(1, 3)) for _ in range(rng.randint(1, 3))]
             sketch.define(atom, *(sketch.all(*body) for body in bodies))
         lower += stratum
-    literals = st.sampled_from([*lower[::-1], *(-ref for ref in lower)])
-    return sketch.formula, [*stratum, draw(literals)], draw(st.lists(literals, max_size=2))
+    root, *evidence = rng.choices([*lower, *(-ref for ref in lower)], k=rng.randint(1, 3))
+    return sketch.formula, [*stratum, root], evidence

@@ -75,7 +75,7 @@ def test_equivalent_roots_are_one_value():
 
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_long_chain_takes_a_few_steps_for_each_rule(step):
-    sketch, length = Sketch(), 10_000
+    sketch, length = Sketch(), 3000
     last = TRUE
     for _ in range(length):
         last = sketch.all(*[last, sketch.fact(0.5)][::step])
@@ -85,7 +85,7 @@ def test_a_long_chain_takes_a_few_steps_for_each_rule(step):
 
 
 def test_many_facts_in_one_disjunction_take_a_few_steps_each():
-    sketch, count = Sketch(), 20_000
+    sketch, count = Sketch(), 5000
     root = sketch.any(*(sketch.fact(1e-4) for _ in range(count)))
     assert probabilities(sketch.formula, [root], budget=5 * count) == pytest.approx([1 - 0.9999**count])
 

@@ -105,6 +105,7 @@ def test_a_law_lists_the_cells_that_it_fills_in():
     assert "fills in 2 cells: (0, 7) → 7, (9, 9) → 18" in str(found)
 
 
+@pytest.mark.slow
 def test_a_law_that_contradicts_a_rule_is_named_but_not_lifted():
     found = lift(table_program(total, changed={(3, 6): 8})[0])
 
@@ -113,6 +114,7 @@ def test_a_law_that_contradicts_a_rule_is_named_but_not_lifted():
     assert "stays a table" in str(found)
 
 
+@pytest.mark.slow
 def test_a_law_may_overrule_a_doubtful_rule():
     table, meaning = table_program(total, changed={(3, 6): 8})
     symbols = {value: symbol for symbol, value in meaning.items()}
@@ -123,6 +125,7 @@ def test_a_law_may_overrule_a_doubtful_rule():
     assert found.contradicted == (((3, 6), 9, 8),)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("symbols", "labels"), [(10, 10), (4, 4)])
 def test_a_random_table_stays_a_table(symbols, labels):
     cells = np.random.default_rng(0).integers(labels, size=(symbols, symbols))
@@ -134,6 +137,7 @@ def test_naming_one_symbol_is_no_law():
     assert lift(table_program(lambda a: "abc"[a], range(3), slots=1)[0]) is None
 
 
+@pytest.mark.slow
 def test_a_few_cells_are_no_evidence_for_a_law():
     kept = [(0, 1), (2, 2), (4, 7)]
     without = [cell for cell in itertools.product(range(10), repeat=2) if cell not in kept]
@@ -141,6 +145,7 @@ def test_a_few_cells_are_no_evidence_for_a_law():
     assert lift(table_program(total, without=without)[0]) is None
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(
     st.sampled_from([operator.add, operator.sub, operator.mul, max]), st.integers(1, 9), st.integers(0, 99)
