@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import io
 import os
 import stat
 import sys
@@ -11,33 +12,30 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from neurorules.errors import FileError, LimitError
+from charset_normalizer import from_bytes
+
+from neurorules.errors import FileError, LimitError, SettingError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_PROGRAM_BYTES = 32 << 20
 ZIP_SIGNATURE = b"PK\x03\x04"
 
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_BLOCK_BYTES = 1 << 16
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_UNMARKED = ["utf_16_le", "utf_16_be"]
 
 
 def read_bytes(path: PathLike) -> bytes:
     try:
         return Path(path).read_bytes()
     except OSError as error:
-        raise _refusal("read", path, error) from None
+        raise refusal("read", path, error) from None
 
 
-def read_text(path: PathLike) -> str:
+def read_text(path: PathLike, encoding: str | None = None) -> str:
     """The text of a program. The path `-` is standard input."""
-    return decode(read_program_bytes(path), os.fspath(path))
+    return decode(read_program_bytes(path), os.fspath(path), encoding)
 
 
 def read_program_bytes(path: PathLike) -> bytes:
@@ -45,32 +43,58 @@ def read_program_bytes(path: PathLike) -> bytes:
         with nullcontext(sys.stdin.buffer) if os.fspath(path) == "-" else open(path, "rb") as file:
             data = file.read(MAX_PROGRAM_BYTES + 1)
     except OSError as error:
-        raise _refusal("read", path, error) from None
+        raise refusal("read", path, error) from None
     if len(data) > MAX_PROGRAM_BYTES:
         raise LimitError(f"{path} is larger than {MAX_PROGRAM_BYTES >> 20} MB, the limit for a program")
     return data
 
 
-def decode(data: bytes, name: str) -> str:
-    """Text in UTF-8, UTF-16, UTF-32 or Windows-1252, with every line end as `\\n`."""
-    for encoding in likely_encodings(data):
-        with suppress(UnicodeError):
-            text = data.decode(encoding)
-            if "\0" not in text:
-                return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    raise FileError(f"{name}: this is not a text file in UTF-8, UTF-16 or Windows-1252")
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    """The text of a whole file, with every line end as `\\n`."""
+    with suppress(UnicodeError):
+        if "\0" not in (text := "".join(text_blocks(io.BytesIO(data), encoding))):
+            return text
+    raise FileError(f"{name}: this is not a text file in {expected_encodings(encoding)}")
 
 
-def likely_encodings(data: bytes) -> tuple[str, ...]:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    # Unmarked UTF-16 of mostly Latin text has a zero in every other byte.
-    start = data[:2000]
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 4:
-        return ("utf-16-be" if even > odd else "utf-16-le",)
-    return ("utf-8", "cp1252")
+def expected_encodings(encoding: str | None) -> str:
+    """The end of a message about bytes that are no text."""
+    tried = encoding or "UTF-8, UTF-16 or Windows-1252"
+    return f"{tried}, or it is cut short or damaged. If it has another encoding, name that (--encoding)."
+
+
+def text_blocks(stream: BinaryIO, encoding: str | None = None) -> Iterator[str]:
+    """A file's text, piece by piece, with every line end as `\\n`. Raises `UnicodeError` if it is no text."""
+    decoder, newlines = encoding and _decoder(encoding), io.IncrementalNewlineDecoder(None, translate=True)
+    while block := bytearray(stream.read(_BLOCK_BYTES)):
+        # No character may be cut in two.
+        while not block[-2:].isascii() and len(block) < 16 * _BLOCK_BYTES and (more := stream.read(4)):
+            block += more
+        if not encoding:
+            # A file's first accent may come late, so each block has its say, unless the text is wide.
+            decoder = _decoder(found := _encoding_of(bytes(block)))
+            encoding = found if found.startswith(("utf_16", "utf_32")) else None
+        assert decoder
+        yield newlines.decode(decoder.decode(block).lstrip("\ufeff"))
+    yield newlines.decode(decoder.decode(b"", final=True) if decoder else "", final=True)
+
+
+def _encoding_of(data: bytes) -> str:
+    # Given a sample to rank by, the library takes valid UTF-8 that is rich in symbols for Windows-1252 or
+    # for UTF-16. So it gets one only where zero bytes make UTF-16 with no byte-order mark possible.
+    candidates, sample = (_ENCODINGS + _UNMARKED, 512) if 0 in data else (_ENCODINGS, 1)
+    matches = from_bytes(data, 1, sample, threshold=3.0, cp_isolation=candidates, preemptive_behaviour=False)
+    if (best := matches.best()) is None:
+        raise UnicodeError
+    return best.encoding
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "a".encode(encoding)  # this also refuses codecs that are not for text, such as zip
+    except (LookupError, ValueError):
+        raise SettingError(f"there is no encoding {encoding!r}. Give a name such as cp1250.") from None
+    return codecs.getincrementaldecoder(encoding)()
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -102,7 +126,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     except FileError:
         raise
     except OSError as error:
-        raise _refusal("write", path, error) from None
+        raise refusal("write", path, error) from None
 
 
 def check_destination(path: PathLike, *inputs: PathLike | None) -> None:
@@ -120,6 +144,6 @@ def check_destination(path: PathLike, *inputs: PathLike | None) -> None:
         raise FileError(f"cannot write {path}: permission denied")
 
 
-def _refusal(action: str, path: PathLike, error: OSError) -> FileError:
+def refusal(action: str, path: PathLike, error: OSError) -> FileError:
     cause = "it is a folder" if isinstance(error, IsADirectoryError) else error.strerror or str(error)
     return FileError(f"cannot {action} {path}: {cause[0].lower()}{cause[1:]}")

@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from neurorules.errors import FileError
+from neurorules.errors import FileError, SettingError
 from neurorules.files import decode, replacing, write_text
 
 
@@ -15,6 +15,29 @@ from neurorules.files import decode, replacing, write_text
 def test_text_reads_alike_however_it_was_saved(encoding, line_end):
     text = "city(café).\nprice('€5').\n"
     assert decode(text.replace("\n", line_end).encode(encoding), "a.nr") == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["€5", "£", "°C", "ÉÉ", "“x”", "½", "a.", "?,?"])
+def test_short_text_that_is_rich_in_symbols_is_not_misread(encoding, word):
+    for text in (word, f"{word}\n", f":- a('{word}').\n", f'"{word}",,1\n' * 50):
+        assert decode(text.encode(encoding), "a.nr") == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("shift", range(3))
+def test_long_text_is_not_cut_inside_a_character_or_a_line_end(encoding, shift):
+    text = "x" * shift + "city('é😀東').\n" * 20_000
+    assert decode(text.replace("\n", "\r\n").encode(encoding), "a.nr") == text
+
+
+def test_any_other_encoding_is_read_when_it_is_named():
+    assert decode("Łódź".encode("cp1250"), "a.nr", "windows-1250") == "Łódź"
+    with pytest.raises(FileError, match="not a text file in utf-8"):
+        decode("Łódź".encode("cp1250"), "a.nr", "utf-8")
+    for name in ("klingon", "zip"):
+        with pytest.raises(SettingError, match=f"there is no encoding '{name}'"):
+            decode(b"a.", "a.nr", name)
 
 
 def test_binary_data_is_refused_by_name():

@@ -5,22 +5,21 @@ The options keep their values in click's context, so a command that has them tak
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import click
 import numpy as np
 
-from neurorules.cli.learning.job import Job
 from neurorules.cli.output import note
 from neurorules.errors import SettingError
 from neurorules.formats.tables import (
     KINDS,
     Layout,
     Table,
-    describe,
     encode,
     encode_labels,
     infer_vocabulary,
@@ -28,13 +27,15 @@ from neurorules.formats.tables import (
     read_chunks,
     read_table,
 )
-from neurorules.formats.tables.text import shown
-from neurorules.language.vocabulary import Vocabulary
-from neurorules.tabular.rows import Rows
+from neurorules.formats.tables.text import as_text, shown
+from neurorules.language.vocabulary import Column, Kind, Vocabulary, plain_number
+from neurorules.tabular.rows import MISSING, Rows
 from neurorules.words import counted, listed
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_NAME_WIDTH = 32
+_VALUES_WIDTH = 50
 
 
 def _remember(context: click.Context, option: click.Parameter, value: Any) -> None:
@@ -62,6 +63,7 @@ READING_OPTIONS = [
         "--dates", "Whether 01/02/2024 has the day or the month first.", type=click.Choice(["dmy", "mdy"])
     ),
     _option("--missing", "One more word for a missing cell. Repeatable.", metavar="WORD", multiple=True),
+    _option("--encoding", "The table's encoding, such as cp1250.  [default: detected]", metavar="NAME"),
     _option("--sheet", "The sheet of a workbook.  [default: the first]", metavar="NAME"),
     _option(
         "--max-cells",
@@ -85,14 +87,14 @@ def reading_options(function: _Function) -> _Function:
 
 
 def open_table(path: Path) -> Table:
-    return read_table(path, _layout())
+    return read_table(path, table_layout())
 
 
 def open_chunks(path: Path) -> Iterator[Table]:
-    return read_chunks(path, _layout())
+    return read_chunks(path, table_layout())
 
 
-def _layout() -> Layout:
+def table_layout() -> Layout:
     return Layout(
         header=not _recall("no_header"),
         delimiter=_DELIMITER_NAMES.get(_recall("delimiter"), _recall("delimiter")),
@@ -100,6 +102,7 @@ def _layout() -> Layout:
         dates=_recall("dates"),
         missing=tuple(word.strip() for word in _recall("missing") or ()),
         sheet=_recall("sheet"),
+        encoding=_recall("encoding"),
         max_cells=_recall("max_cells") or Layout.max_cells,
     )
 
@@ -121,6 +124,15 @@ class JobTables:
     vocabulary: Vocabulary
     train: Labelled
     test: Labelled | None
+
+
+class Job(Protocol):
+    @property
+    def data(self) -> Path: ...
+    @property
+    def test(self) -> Path | None: ...
+    @property
+    def target(self) -> str | None: ...
 
 
 def read_job(job: Job) -> JobTables:
@@ -162,3 +174,56 @@ def _ignored(table: Table) -> list[str]:
         for setting in settings
         for name in ([setting] if table.has(setting) else setting.split(","))
     ]
+
+
+def describe(vocabulary: Vocabulary, rows: Rows | None = None, *, limit: int = 60) -> str:
+    """One line for each of the first `limit` columns, and the target. `rows` adds ranges and gaps."""
+    entries: list[tuple[Column, str | None]] = [
+        (column, _details(column, rows)) for column in vocabulary.columns[:limit]
+    ]
+    if vocabulary.target:
+        entries.append((vocabulary.target, None))
+    width = max((len(_printable(column.name, _NAME_WIDTH)) for column, _ in entries), default=0)
+    lines = [
+        f"  {_printable(column.name, _NAME_WIDTH):{width}}  "
+        + (f"{_kind(column):11}  {details}" if details is not None else f"{'target':11}  {_values(column)}")
+        for column, details in entries
+    ]
+    if rest := Counter(_kind(column) for column in vocabulary.columns[limit:]):
+        summary = ", ".join(f"{count:,} {kind}" for kind, count in rest.most_common())
+        lines.insert(limit, f"  and {rest.total():,} more: {summary}")
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _kind(column: Column) -> str:
+    return "date" if column.date else column.kind.value
+
+
+def _details(column: Column, rows: Rows | None) -> str:
+    cells = rows.cells[column.predicate] if rows else None
+    parts = [_range(cells) if column.kind is Kind.NUMERIC else _values(column)]
+    if cells is not None:
+        missing = np.count_nonzero(np.isnan(cells) if column.kind is Kind.NUMERIC else cells == MISSING)
+        parts.append(f"{missing:,} missing" if missing else "")
+    elif column.optional:
+        parts.append("some missing")
+    if column.predicate != column.name:
+        parts.append(f"{column.predicate} in rules")
+    return "; ".join(filter(None, parts))
+
+
+def _range(cells: np.ndarray | None) -> str:
+    if cells is None or np.isnan(cells).all():
+        return ""
+    return " to ".join(f"{plain_number(float(end)):.14g}" for end in (np.nanmin(cells), np.nanmax(cells)))
+
+
+def _values(column: Column) -> str:
+    texts = [_printable(as_text(value), 20) for value in column.values]
+    fitting = np.searchsorted(np.cumsum([len(text) + 2 for text in texts]), _VALUES_WIDTH)
+    return listed(texts, len(texts) if fitting >= len(texts) - 1 else int(fitting))
+
+
+def _printable(text: str, width: int) -> str:
+    text = "".join(character if character.isprintable() else " " for character in text)
+    return text if len(text) <= width else text[: width - 3] + "..."

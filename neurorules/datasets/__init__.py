@@ -3,9 +3,8 @@
 from neurorules.datasets.concepts import ConceptTask, concept_xor, dot, trigonometry
 from neurorules.datasets.dataset import Dataset
 from neurorules.datasets.digits import Digits, bundled_digits, mnist
-from neurorules.datasets.generated import multiplexer, parity, tic_tac_toe, xor
+from neurorules.datasets.generated import multiplexer, parity, planted, tic_tac_toe, xor
 from neurorules.datasets.mutagenicity import Molecules, mutagenicity
-from neurorules.datasets.planting import planted
 from neurorules.datasets.uci import adult, iris, monks, mushroom
 
 __all__ = [

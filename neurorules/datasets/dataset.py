@@ -1,18 +1,26 @@
-"""A table to learn from, with what is known about it."""
+"""What the data sets share: a table with what is known about it, and finding a public file."""
 
 from __future__ import annotations
 
+import gzip
+import hashlib
+import os
+import zlib
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neurorules.errors import SettingError
+from neurorules.errors import DataError, FileError, SettingError
+from neurorules.files import read_bytes
 from neurorules.formats.tables import Table
 from neurorules.formats.tables.quantities import missing_entries, read_numbers
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -60,3 +68,38 @@ def check_at_least(minimum: int, **settings: int) -> None:
     for name, value in settings.items():
         if value < minimum:
             raise SettingError(f"{name} must be at least {minimum}, not {value}")
+
+
+def fetch(relative_path: str, url: str, checksum: str) -> Path:
+    """A file from `NEURORULES_DATA`, else from the cache, else from its publisher.
+
+    `checksum` is its SHA-256 or MD5, once unpacked. A damaged copy in the cache is downloaded again.
+    """
+    algorithm, title = ("md5", "MD5") if len(checksum) == 32 else ("sha256", "SHA-256")
+    if (folder := os.environ.get("NEURORULES_DATA")) and (own := Path(folder, relative_path)).exists():
+        if hashlib.new(algorithm, read_bytes(own), usedforsecurity=False).hexdigest() != checksum:
+            raise DataError(f"{own}: this is not the published file (its {title} differs). Get it from {url}")
+        return own
+    import pooch  # slow to import
+
+    cached = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "neurorules", relative_path)
+    try:
+        pooch.retrieve(url, f"{algorithm}:{checksum}", cached.name, cached.parent, downloader=_download)
+    except (ValueError, EOFError, zlib.error):
+        raise DataError(
+            f"{url} sent a file with another {title} than the published one. It was not kept."
+        ) from None
+    except OSError as error:
+        raise FileError(
+            f"cannot download {url}: {error}. Get the file another way, save it unpacked as "
+            f"{relative_path} in a folder, and set NEURORULES_DATA to that folder."
+        ) from None
+    return cached
+
+
+def _download(url: str, path: str, _: object) -> None:
+    import pooch
+
+    pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)(url, path, None)
+    if url.endswith(".gz"):
+        Path(path).write_bytes(gzip.decompress(read_bytes(path)))

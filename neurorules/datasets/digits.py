@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
-import hashlib
-import os
-import shutil
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from neurorules.datasets.download import cache_folder
-from neurorules.errors import DataError, FileError, SettingError
-from neurorules.files import read_bytes
+from neurorules.datasets.dataset import fetch
+from neurorules.errors import SettingError
 
 ADDITION = "addition(X, Y, Z) :- digit(X, A), digit(Y, B), Z is A + B.\n"
 """The known program of MNIST-Addition."""
 
+_MIRROR = "https://ossci-datasets.s3.amazonaws.com/mnist"
 _MD5 = {
     "train-images-idx3-ubyte": "6bbc9ace898e44ae57da46a324031adb",
     "train-labels-idx1-ubyte": "a25bea736e30d166cdddb491f175f624",
@@ -62,11 +56,13 @@ class Digits:
 
 def mnist() -> Digits:
     """MNIST, from the folder in `NEURORULES_DATA`, else from the cache, else downloaded into the cache."""
-    from torchvision.datasets import MNIST
-
-    root = _mnist_root()
-    parts = (MNIST(str(root), train=train) for train in (True, False))
-    train, test = (Images(part.data.numpy(), part.targets.numpy()) for part in parts)
+    train, test = (
+        Images(
+            _mnist_file(f"{part}-images-idx3-ubyte", 16).reshape(-1, 28, 28),
+            _mnist_file(f"{part}-labels-idx1-ubyte", 8).astype(np.int64),
+        )
+        for part in ("train", "t10k")
+    )
     return Digits("MNIST", train, test, "LeCun, Cortes and Burges; CC BY-SA 3.0")
 
 
@@ -81,38 +77,7 @@ def bundled_digits() -> Digits:
     return Digits("scikit-learn's digits", train, test, "Alpaydin and Kaynak, UCI repository; CC BY 4.0")
 
 
-def _mnist_root() -> Path:
-    folder = os.environ.get("NEURORULES_DATA")
-    if folder and all(Path(folder, "MNIST", "raw", name).exists() for name in _MD5):
-        if wrong := _first_wrong_file(Path(folder)):
-            raise DataError(f"{wrong}: this is not the published file of MNIST (its MD5 differs)")
-        return Path(folder)
-    if _first_wrong_file(cache_folder()):
-        _download(cache_folder())
-        if wrong := _first_wrong_file(cache_folder()):
-            raise DataError(f"{wrong}: the download is not the published file of MNIST (its MD5 differs)")
-    return cache_folder()
-
-
-def _first_wrong_file(root: Path) -> Path | None:
-    for name, checksum in _MD5.items():
-        path = root / "MNIST" / "raw" / name
-        if not path.is_file() or hashlib.md5(read_bytes(path), usedforsecurity=False).hexdigest() != checksum:
-            return path
-    return None
-
-
-def _download(root: Path) -> None:
-    from torchvision.datasets import MNIST
-
-    print(f"downloading MNIST into {root}", file=sys.stderr)
-    # torchvision takes any file of the right name for a finished download.
-    shutil.rmtree(root / "MNIST", ignore_errors=True)
-    try:
-        with contextlib.redirect_stdout(sys.stderr):
-            MNIST(str(root), download=True)
-    except (OSError, RuntimeError) as error:
-        raise FileError(
-            f"cannot download MNIST: {str(error).strip().splitlines()[-1]}. Put its four unpacked files "
-            "under MNIST/raw in a folder, and set NEURORULES_DATA to that folder."
-        ) from None
+def _mnist_file(name: str, header_bytes: int) -> np.ndarray:
+    return np.fromfile(
+        fetch(f"MNIST/raw/{name}", f"{_MIRROR}/{name}.gz", _MD5[name]), np.uint8, offset=header_bytes
+    )

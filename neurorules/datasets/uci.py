@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from itertools import combinations
 
-from neurorules.datasets.dataset import Dataset
-from neurorules.datasets.download import fetch
+from neurorules.datasets.dataset import Dataset, fetch
 from neurorules.errors import SettingError
 from neurorules.files import read_text
 from neurorules.formats.tables import Table, as_table

@@ -1,10 +1,11 @@
+import gzip
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from neurorules.datasets.download import fetch
+from neurorules.datasets.dataset import fetch
 from neurorules.errors import DataError, FileError
 
 CONTENT = b"1,2,3\n"
@@ -15,9 +16,10 @@ class Publisher(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         self.send_response(404 if self.path == "/gone" else 200)
-        self.send_header("Content-Length", str(len(CONTENT)))
+        content = gzip.compress(CONTENT) if self.path.endswith(".gz") else CONTENT
+        self.send_header("Content-Length", str(len(content)))
         self.end_headers()
-        self.wfile.write({"/changed": b"4,5,6\n", "/cut": CONTENT[:2]}.get(self.path, CONTENT))
+        self.wfile.write({"/changed": b"4,5,6\n", "/cut": CONTENT[:2]}.get(self.path, content))
 
     def log_message(self, *_):
         pass
@@ -41,6 +43,10 @@ def test_a_file_is_downloaded_once(server, tmp_path):
     assert (paths[0].read_bytes(), server.requests) == (CONTENT, ["/a"])
 
 
+def test_a_packed_file_is_unpacked_before_its_checksum_is_taken(server):
+    assert fetch("a.data", server.url + "/a.gz", hashlib.md5(CONTENT).hexdigest()).read_bytes() == CONTENT
+
+
 def test_a_damaged_copy_in_the_cache_is_downloaded_again(server):
     fetch("a.data", server.url + "/a", CHECKSUM).write_bytes(b"damaged")
     assert fetch("a.data", server.url + "/a", CHECKSUM).read_bytes() == CONTENT
@@ -59,11 +65,11 @@ def test_the_users_folder_comes_first_and_is_checked_but_never_changed(server, t
     ("path", "error", "message"),
     [
         ("/changed", DataError, "SHA-256"),
-        ("/cut", DataError, "SHA-256"),
+        ("/cut", FileError, "cannot download"),
         ("/gone", FileError, "NEURORULES_DATA"),
     ],
 )
 def test_a_bad_download_is_reported_and_not_kept(server, tmp_path, path, error, message):
     with pytest.raises(error, match=message):
         fetch("a.data", server.url + path, CHECKSUM)
-    assert not list(tmp_path.rglob("*"))
+    assert not any(each.is_file() for each in tmp_path.rglob("*"))

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from neurorules import datasets
-from neurorules.datasets import download
+from neurorules.datasets import dataset
 from neurorules.errors import SettingError
-from neurorules.formats.problog_engine import run_problog_cases
+from neurorules.formats.problog.engines import run_problog_cases
 from neurorules.formats.tables import encode, encode_labels, infer_vocabulary, read_table, write_table
 from neurorules.language.parser import parse_program
 from neurorules.tabular.model import most_probable
@@ -17,9 +17,7 @@ MIXED = ("boolean", "categorical", "numeric")
 
 @pytest.fixture
 def uci(data_folder, monkeypatch):
-    monkeypatch.setattr(
-        download, "_download", lambda _, path: pytest.fail(f"{path} is not in NEURORULES_DATA")
-    )
+    monkeypatch.setattr(dataset, "_download", lambda url, *_: pytest.fail(f"{url} is not in NEURORULES_DATA"))
     return data_folder / "uci"
 
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from neurorules import parse, predict
 from neurorules.argumentation.graph import ArgumentGraph, Semantics
 from neurorules.errors import InferenceError, SettingError
-from neurorules.formats import argument_check
-from neurorules.formats.argument_check import check_graph, query_with_problog
-from neurorules.formats.argument_problog import graph_to_problog
+from neurorules.formats.problog import checking
+from neurorules.formats.problog.arguments import graph_to_problog
+from neurorules.formats.problog.checking import check_graph, query_with_problog
 from neurorules.language.syntax import Struct
 from tests.argumentation.graphs import (
     APPLICANTS,
@@ -67,9 +67,7 @@ def test_problog_gives_every_strength_and_class_on_every_row(text):
 @pytest.mark.parametrize(("right", "wrong"), [("Age > 30", "Age > 29"), ("4.0 *", "4.001 *")])
 def test_the_check_fails_on_a_wrong_export(monkeypatch, right, wrong):
     graph = parse(LOAN)
-    monkeypatch.setattr(
-        argument_check, "graph_to_problog", lambda *a: graph_to_problog(*a).replace(right, wrong)
-    )
+    monkeypatch.setattr(checking, "graph_to_problog", lambda *a: graph_to_problog(*a).replace(right, wrong))
     assert not check_graph(graph, rows_of(graph, APPLICANTS)).passed
 
 

@@ -7,8 +7,9 @@ import pytest
 import torch
 
 from neurorules.errors import EngineError, NeurorulesWarning, SettingError, UnsupportedError
-from neurorules.formats.deepproblog import check_deepproblog, to_deepproblog
-from neurorules.formats.deepproblog_engine import deepproblog_probabilities, run_deepproblog_cases
+from neurorules.formats.problog.checking import check_deepproblog
+from neurorules.formats.problog.deepproblog import to_deepproblog
+from neurorules.formats.problog.engines import deepproblog_probabilities, run_deepproblog_cases
 from neurorules.language.parser import parse_program, parse_term
 from neurorules.language.syntax import Struct
 from neurorules.nn.program_layer import ProgramLayer
@@ -104,5 +105,5 @@ def test_a_check_needs_a_query():
 
 def test_a_missing_deepproblog_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(EngineError, match=r"pip install 'neurorules\[deepproblog\]'"):
+    with pytest.raises(EngineError, match=r"pip install .+\[deepproblog\]"):
         deepproblog_probabilities("a.", [Struct("a")])

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 
 from neurorules import parse
-from neurorules.formats.dot import to_dot
-from neurorules.formats.svg import to_svg
+from neurorules.formats.drawing import to_dot, to_svg
 from tests.argumentation.graphs import DIAMOND, FUZZY_LOAN, graphs
 
 HOSTILE = parse(

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from neurorules.errors import EngineError, LimitError, SettingError
-from neurorules.formats import problog_engine
-from neurorules.formats.problog_engine import run_problog, run_problog_cases
+from neurorules.formats.problog import engines
+from neurorules.formats.problog.engines import run_problog, run_problog_cases
 
 ENDLESS = "n(0). n(X) :- n(Y), X is Y + 1. query(n(_))."
 
@@ -90,8 +90,8 @@ def test_a_program_can_neither_run_python_nor_read_files(text, tmp_path):
 
 
 def test_endless_grounding_ends_at_the_time_out_and_leaves_nothing_behind(monkeypatch, tmp_path):
-    children, spawn = [], problog_engine._spawn
-    monkeypatch.setattr(problog_engine, "_spawn", lambda at: children.append(spawn(at)) or children[0])
+    children, spawn = [], engines._spawn
+    monkeypatch.setattr(engines, "_spawn", lambda at: children.append(spawn(at)) or children[0])
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     with pytest.raises(LimitError, match=r"no answer within 0\.3 s"):
         run_problog(ENDLESS, timeout=0.3)
@@ -107,7 +107,7 @@ def test_a_program_cannot_take_more_memory_than_the_cap():
 
 def test_a_crash_is_an_error_of_ours(monkeypatch, tmp_path):
     (tmp_path / "child.py").write_text("import os; print('{}', flush=True); os._exit(1)")
-    monkeypatch.setattr(problog_engine, "_CHILD", tmp_path / "child.py")
+    monkeypatch.setattr(engines, "_CHILD", tmp_path / "child.py")
     with pytest.raises(EngineError, match="ProbLog crashed"):
         run_problog("a.")
 
@@ -119,7 +119,7 @@ def test_limits_must_be_positive():
 
 def test_problog_never_enters_the_callers_process():
     script = (
-        "import sys; from neurorules.formats.problog_engine import run_problog;"
+        "import sys; from neurorules.formats.problog.engines import run_problog;"
         "print(run_problog('a. query(a).'), 'problog' in sys.modules)"
     )
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout

@@ -8,13 +8,14 @@ from dataclasses import replace
 
 from neurorules.errors import DataError, NeurorulesWarning
 from neurorules.formats.tables.encoding import encode_column, without_unlabelled
+from neurorules.formats.tables.inference import missing_cells
 from neurorules.formats.tables.kinds import input_column, target_column
 from neurorules.formats.tables.quantities import missing_entries
-from neurorules.formats.tables.screening import missing_cells
 from neurorules.formats.tables.table import Table
-from neurorules.formats.tables.text import as_text, fold, shown
+from neurorules.formats.tables.text import as_text, shown
 from neurorules.language.builtins import RESERVED
 from neurorules.language.goals import calls, is_question, never_holds
+from neurorules.language.matching import fold
 from neurorules.language.program import Program
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import Struct

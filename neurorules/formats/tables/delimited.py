@@ -1,25 +1,21 @@
-"""Splitting a text file into records, whatever its encoding, line ends and delimiter."""
+"""Splitting a text file into records, whatever its delimiter."""
 
 from __future__ import annotations
 
-import codecs
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from itertools import chain, islice
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 from neurorules.errors import DataError, LimitError
-from neurorules.files import likely_encodings
+from neurorules.files import expected_encodings, text_blocks
 
 Record: TypeAlias = tuple[int, list[str]]
 """The line on which a record starts, and its cells."""
 
-HEAD_BYTES = 1 << 16
 _MAX_LINE = 1 << 22
 _SAMPLE_LINES = 100
 # No character at all. It is added as a last line, which a quote that is still open swallows.
@@ -37,11 +33,8 @@ def extent(cells: list[str]) -> int:
     return max((position for position, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
-def split_records(
-    stream: io.BufferedReader, name: str, delimiter: str | None
-) -> tuple[str, Iterator[Record]]:
+def split_records(lines: Iterator[str], name: str, delimiter: str | None) -> tuple[str, Iterator[Record]]:
     """The delimiter, and the records as they are read."""
-    lines = _lines(stream, name)
     sample = list(islice(lines, _SAMPLE_LINES))
     if sample and (hint := re.fullmatch(r'"?sep=(.)"?\n', sample[0], re.IGNORECASE)):
         delimiter, sample[0] = delimiter or hint[1], "\n"
@@ -52,35 +45,25 @@ def split_records(
     return delimiter, _records(lines, name, delimiter)
 
 
-def _lines(stream: io.BufferedReader, name: str) -> Iterator[str]:
-    encoding = _find_encoding(stream.peek(HEAD_BYTES), name)
-    # The first accent of a Windows-1252 file may come long after the part that we looked at.
-    codecs.register_error("neurorules-windows-1252", _read_as_windows_1252)
-    errors = "neurorules-windows-1252" if encoding in ("utf-8", "utf-8-sig", "cp1252") else "strict"
-    text = io.TextIOWrapper(stream, encoding, errors)
+def text_lines(stream: BinaryIO, name: str, encoding: str | None) -> Iterator[str]:
+    rest, count = "", 0
     try:
-        for number, line in enumerate(iter(partial(text.readline, _MAX_LINE), ""), 1):
-            if len(line) == _MAX_LINE:
-                raise LimitError(f"{name}, line {number}: the line is longer than {_MAX_LINE:,} characters")
-            yield line
+        for text in text_blocks(stream, encoding):
+            if not count and len(re.findall(r"[\x01-\x08\x0e-\x19]", text)) > len(text) // 100:
+                raise UnicodeError
+            *lines, rest = (rest + text).split("\n")
+            count += len(lines)
+            if len(rest) >= _MAX_LINE:
+                raise LimitError(
+                    f"{name}, line {count + 1}: the line is longer than {_MAX_LINE:,} characters"
+                )
+            yield from [line + "\n" for line in lines]
     except UnicodeError:
+        kinds = "a workbook, a Parquet file or text in"
         raise DataError(
-            f"{name}: the file starts as {encoding.upper()} text but is cut short or damaged"
+            f"{name}: this is not a table: it is not {kinds} {expected_encodings(encoding)}"
         ) from None
-
-
-def _find_encoding(head: bytes, name: str) -> str:
-    for encoding in likely_encodings(head):
-        with suppress(UnicodeError):
-            text = codecs.getincrementaldecoder(encoding)().decode(head)
-            if len(re.findall(r"[\x01-\x08\x0e-\x19]", text)) <= len(text) // 100:
-                return encoding
-    raise DataError(f"{name}: this is not a table. Give a CSV file, an Excel workbook or a Parquet file.")
-
-
-def _read_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+    yield from filter(None, [rest])
 
 
 def _find_delimiter(sample: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Typing the cells of a table by a vocabulary."""
+"""Finding a vocabulary's columns in a table, and typing their cells as `Rows`."""
 
 from __future__ import annotations
 
@@ -9,13 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from neurorules.errors import DataError, NeurorulesWarning
-from neurorules.formats.tables.categories import as_category
-from neurorules.formats.tables.dates import number_as_date
-from neurorules.formats.tables.kinds import text_among_numbers
-from neurorules.formats.tables.matching import find_target, input_positions, target_position
+from neurorules.formats.tables.kinds import as_category, text_among_numbers
+from neurorules.formats.tables.notation import number_as_date
 from neurorules.formats.tables.quantities import Quantities, missing_entries, read_dates, read_numbers
 from neurorules.formats.tables.table import Table
-from neurorules.formats.tables.text import BOOLEAN_WORDS, NO_NUMBER_WORDS, as_text, fold, shown, tidy
+from neurorules.formats.tables.text import BOOLEAN_WORDS, NO_NUMBER_WORDS, as_text, shown, tidy
+from neurorules.language.matching import fold, value_key
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, plain_number
 from neurorules.tabular.rows import MISSING, Rows
 from neurorules.words import counted, listed
@@ -151,7 +150,7 @@ def _categories(table: Table, position: int, column: Column) -> tuple[tuple[Valu
     only_numbers = bool(values) and not any(isinstance(value, str) for value in values)
     if only_numbers:
         _check_finite(table, position, numbers)
-    loose = {_key(value): index for index, value in reversed(list(enumerate(values)))}
+    loose = {value_key(value): index for index, value in reversed(list(enumerate(values)))}
     for entry in unmatched:
         number = plain_number(numbers.values[entry].item()) if np.isfinite(numbers.values[entry]) else None
         value = (
@@ -159,23 +158,84 @@ def _categories(table: Table, position: int, column: Column) -> tuple[tuple[Valu
         )
         if only_numbers and number is None and fold(texts[entry]) in NO_NUMBER_WORDS:
             continue
-        if _key(value) not in loose:
-            loose[_key(value)] = len(values)
+        if value_key(value) not in loose:
+            loose[value_key(value)] = len(values)
             values.append(value)
-        indices[entry] = loose[_key(value)]
+        indices[entry] = loose[value_key(value)]
     if only_numbers and numbers.other.any():
         raise text_among_numbers(table, position, numbers, training=False)
     return tuple(values), indices
 
 
-def _key(value: Value) -> Value:
-    """Equal for spellings of one category: `Foul` and `foul`, or `+1`, `01` and `1`."""
-    if not isinstance(value, str):
-        return value
-    digits = value.removeprefix("+")
-    return int(digits) if digits.isdecimal() and len(digits) < 16 else fold(value)
-
-
 def _warn_of_unseen(table: Table, column: Column, unseen: Sequence[Value], consequence: str) -> None:
     message = f"{table.name}, column {shown(column.name)}: {consequence} {listed([*map(shown, unseen)], 4)}"
     warnings.warn(message, NeurorulesWarning, stacklevel=3)
+
+
+def input_positions(table: Table, vocabulary: Vocabulary, columns: Sequence[Column]) -> list[int]:
+    """Where the table has each of `columns`, which are some of the vocabulary's."""
+    table = _named(table, vocabulary)
+    wanted = {column.name for column in (*vocabulary.columns, vocabulary.target) if column}
+    taken = {position for position, name in enumerate(table.header) if name in wanted}
+    positions, absent = [], []
+    for column in columns:
+        position = _locate(table, column, taken)
+        if position is None:
+            absent.append(column.name)
+        else:
+            positions.append(position)
+            taken.add(position)
+    if absent:
+        raise table.absent(absent, ", which the model needs", taken)
+    return positions
+
+
+def target_position(table: Table, vocabulary: Vocabulary) -> tuple[Column, int]:
+    position = find_target(table, vocabulary)
+    if vocabulary.target is None:
+        raise DataError(f"{table.name}: the model names no target, so the rows have no labels")
+    if position is None:
+        raise table.absent([vocabulary.target.name], ", the target")
+    return vocabulary.target, position
+
+
+def find_target(table: Table, vocabulary: Vocabulary) -> int | None:
+    if vocabulary.target is None:
+        return None
+    table, inputs = _named(table, vocabulary), {column.name for column in vocabulary.columns}
+    return _locate(table, vocabulary.target, {i for i, name in enumerate(table.header) if name in inputs})
+
+
+def _locate(table: Table, column: Column, taken: set[int]) -> int | None:
+    position = table.find(column.name, taken)
+    if position is None and column.predicate in table.predicates:
+        position = table.predicates.index(column.predicate)
+        return None if position in taken else position
+    return position
+
+
+def _named(table: Table, vocabulary: Vocabulary) -> Table:
+    """Give the columns of a table with no header the names that they had in training."""
+    if table.layout.header:
+        return table
+    names, target = tuple(column.name for column in vocabulary.columns), vocabulary.target
+    if len(table.header) == len(names) and not set(names) <= set(table.header):
+        return replace(table, header=names)
+    if target is None:
+        return table
+    if target.name in table.header and not _holds_classes(table, table.header.index(target.name), target):
+        # New rows come without the target, so each later column has moved one to the left.
+        numbered = (*table.header, f"column{len(table.header) + 1}")
+        return replace(table, header=tuple(name for name in numbered if name != target.name))
+    if len(table.header) == len(names) + 1 and set(names).isdisjoint(table.header):
+        ends = [end for end in (len(names), 0) if _holds_classes(table, end, target)]
+        if len(ends) == 1:
+            return replace(table, header=(*names[: ends[0]], target.name, *names[ends[0] :]))
+    return table
+
+
+def _holds_classes(table: Table, position: int, target: Column) -> bool:
+    """Whether most cells of a column are a class, or are left for one."""
+    cells, classes = table.columns[position], {fold(as_text(value)) for value in target.values}
+    fits = missing_entries(table, position) | [fold(t).removesuffix(".0") in classes for t in cells.texts()]
+    return bool(cells.counts()[fits].sum() * 2 > len(table))

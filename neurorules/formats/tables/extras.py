@@ -12,10 +12,10 @@ import numpy as np
 
 from neurorules.errors import DataError, FileError, NeurorulesWarning
 from neurorules.formats.tables.delimited import Record
-from neurorules.formats.tables.layout import Layout
 from neurorules.formats.tables.memory import array_cells
-from neurorules.formats.tables.table import Cells, Table, distinct_names
-from neurorules.formats.tables.text import as_text, fold, shown
+from neurorules.formats.tables.table import Cells, Layout, Table, distinct_names
+from neurorules.formats.tables.text import as_text, shown
+from neurorules.language.matching import fold
 from neurorules.words import listed
 
 

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from neurorules.errors import DataError
-from neurorules.formats.tables.layout import Layout
 from neurorules.formats.tables.quantities import learn_habits
-from neurorules.formats.tables.table import Cells, Habits, Table, distinct_names
+from neurorules.formats.tables.table import Cells, Habits, Layout, Table, distinct_names
 from neurorules.formats.tables.text import as_text
 from neurorules.words import counted
 

@@ -9,10 +9,17 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from neurorules.errors import DataError
-from neurorules.formats.tables.dates import evident_order, is_ambiguous_date, parse_date
-from neurorules.formats.tables.numerals import evident_decimal, is_ambiguous_number, parse_number
+from neurorules.formats.tables.notation import (
+    evident_decimal,
+    evident_order,
+    is_ambiguous_date,
+    is_ambiguous_number,
+    parse_date,
+    parse_number,
+)
 from neurorules.formats.tables.table import Cells, Habits, Table
-from neurorules.formats.tables.text import MISSING_WORDS, NO_NUMBER_WORDS, fold
+from neurorules.formats.tables.text import MISSING_WORDS, NO_NUMBER_WORDS
+from neurorules.language.matching import fold
 
 _SAMPLE = 200
 

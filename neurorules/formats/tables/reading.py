@@ -10,18 +10,17 @@ from itertools import islice
 
 import numpy as np
 
-from neurorules.errors import DataError, NeurorulesWarning, SettingError
+from neurorules.errors import DataError, LimitError, NeurorulesWarning, SettingError
 from neurorules.files import PathLike
-from neurorules.formats.tables.delimited import Record, split_records
+from neurorules.formats.tables.delimited import Record, split_records, text_lines
 from neurorules.formats.tables.extras import parquet_chunks, workbook_records
-from neurorules.formats.tables.header import split_header
-from neurorules.formats.tables.layout import Layout
-from neurorules.formats.tables.limits import check_cells, check_columns
-from neurorules.formats.tables.numerals import parse_number
+from neurorules.formats.tables.notation import parse_number
 from neurorules.formats.tables.quantities import learn_habits
+from neurorules.formats.tables.records import split_header
 from neurorules.formats.tables.sources import Format, Source, open_source
-from neurorules.formats.tables.table import Cells, Habits, Table, distinct_names
+from neurorules.formats.tables.table import Cells, Habits, Layout, Table, distinct_names
 
+_MAX_COLUMNS = 100_000
 _CHUNK_ROWS = 50_000
 # A chunk of a wide table has fewer rows, so that its cells take about 60 MB while they are strings.
 _CHUNK_CELLS = 1_000_000
@@ -34,7 +33,12 @@ def read_table(path: PathLike, layout: Layout | None = None) -> Table:
     for chunk, share in _read(os.fspath(path), layout, _CHUNK_ROWS):
         chunks.append(chunk)
         cells += len(chunk) * len(chunk.header)
-        check_cells(cells / share, layout.max_cells, chunk.name)
+        if cells / share > layout.max_cells:
+            raise LimitError(
+                f"{chunk.name}: the table has about {cells / share:,.0f} cells, and at most "
+                f"{layout.max_cells:,} are held in memory. Take a sample of the rows, or raise the limit "
+                "(--max-cells)."
+            )
     columns = tuple(Cells.joined(parts) for parts in zip(*(chunk.columns for chunk in chunks), strict=True))
     return replace(chunks[-1], columns=columns, lines=np.concatenate([chunk.lines for chunk in chunks]))
 
@@ -66,7 +70,9 @@ def _from_records(source: Source, name: str, layout: Layout, size: int) -> Itera
         return _chunks(
             workbook_records(source.stream, name, layout.sheet), name, "row", layout, Habits(), size
         )
-    delimiter, records = split_records(source.stream, name, layout.delimiter)
+    delimiter, records = split_records(
+        text_lines(source.stream, name, layout.encoding), name, layout.delimiter
+    )
     return _chunks(records, name, "line", layout, Habits(delimiter), size)
 
 
@@ -76,7 +82,8 @@ def _chunks(
     names, rows = split_header(records, f"{name}, {unit}", layout.header)
     if not names:
         raise DataError(f"{name}: the file is empty")
-    check_columns(len(names), name)
+    if len(names) > _MAX_COLUMNS:
+        raise LimitError(f"{name}: the table has {len(names):,} columns, and the limit is {_MAX_COLUMNS:,}")
     _warn_of_numeric_header(names, name)
     header, size = distinct_names(names), max(1, min(size, _CHUNK_CELLS // len(names)))
     while True:

@@ -1,4 +1,4 @@
-"""Opening a file or standard input, unpacking it, and telling its format from its first bytes."""
+"""Opening a file or standard input, unpacking it within limits, and telling its format."""
 
 from __future__ import annotations
 
@@ -12,19 +12,24 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from neurorules.errors import DataError, FileError, NeurorulesError
-from neurorules.files import ZIP_SIGNATURE
-from neurorules.formats.tables.delimited import HEAD_BYTES
-from neurorules.formats.tables.limits import check_expansion, check_sheets, probe_expansion
+from neurorules.errors import DataError, LimitError, NeurorulesError
+from neurorules.files import ZIP_SIGNATURE, refusal
 
 _UNPACKERS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ\0": lzma.open}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "content.xml"}
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
+_HEAD_BYTES = 1 << 16
+# Past this size, an archive may expand this many times. Tables expand 5 to 50 times.
+_FREE_BYTES = 1 << 24
+_MAX_EXPANSION = 500
+# A workbook's cell takes this many times the memory of a table's, empty or not.
+_WORKBOOK_COST = 10
+_BLOCK = 1 << 20
 
 
 class Format(Enum):
@@ -54,8 +59,7 @@ def open_source(path: str, name: str, max_cells: int) -> Iterator[Source]:
     except _DAMAGE as error:
         raise DataError(f"{name}: the archive is cut short or damaged ({error})") from None
     except OSError as error:
-        cause = "it is a folder" if isinstance(error, IsADirectoryError) else error.strerror or str(error)
-        raise FileError(f"cannot read {name}: {cause[0].lower()}{cause[1:]}") from None
+        raise refusal("read", name, error) from None
 
 
 class _Counted(io.RawIOBase):
@@ -73,7 +77,7 @@ class _Counted(io.RawIOBase):
         self.count += len(data)
         if self.packed is not None:
             size = self.packed if isinstance(self.packed, int) else self.packed.count
-            check_expansion(self.count, size, self.label)
+            _check_expansion(self.count, size, self.label)
         return len(data)
 
     def share_of(self, size: int) -> Callable[[], float]:
@@ -83,7 +87,7 @@ class _Counted(io.RawIOBase):
 def _unpacked(file: Any, name: str, size: int, max_cells: int) -> Source:
     packed = _Counted(file, name)
     stream = _buffered(packed)
-    head = stream.peek(HEAD_BYTES)
+    head = stream.peek(_HEAD_BYTES)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         return Source(Format.WORKBOOK, _rewound(file, stream))
     if head.startswith(b"PAR1\x15"):
@@ -92,13 +96,13 @@ def _unpacked(file: Any, name: str, size: int, max_cells: int) -> Source:
         return _from_zip(_rewound(file, stream), name, max_cells)
     for magic, unpack in _UNPACKERS.items():
         if re.match(magic, head):
-            probe_expansion(head, unpack, name)
+            _probe_expansion(head, unpack, name)
             stream = _buffered(_Counted(unpack(stream), name, packed))
     return Source(Format.TEXT, stream, packed.share_of(size))
 
 
 def _buffered(raw: Any) -> io.BufferedReader:
-    return io.BufferedReader(raw, HEAD_BYTES)
+    return io.BufferedReader(raw, _HEAD_BYTES)
 
 
 def _rewound(file: Any, stream: io.BufferedReader) -> Any:
@@ -116,9 +120,9 @@ def _from_zip(file: Any, name: str, max_cells: int) -> Source:
             info for info in archive.infolist() if not info.is_dir() and "__MACOSX" not in info.filename
         ]
         packed = sum(info.compress_size for info in members)
-        check_expansion(sum(info.file_size for info in members), packed, name)
+        _check_expansion(sum(info.file_size for info in members), packed, name)
         if _WORKBOOK_PARTS & set(archive.namelist()):
-            check_sheets(archive, max_cells, name)
+            _check_sheets(archive, max_cells, name)
             file.seek(0)
             return Source(Format.WORKBOOK, file)
         if len(members) != 1:
@@ -129,3 +133,48 @@ def _from_zip(file: Any, name: str, max_cells: int) -> Source:
             f"{name}: this archive is damaged, or has a password or an unknown compression"
         ) from None
     return Source(Format.TEXT, _buffered(member), member.share_of(members[0].file_size))
+
+
+def _check_expansion(unpacked: int, packed: int, name: str) -> None:
+    if unpacked > max(_FREE_BYTES, _MAX_EXPANSION * packed):
+        raise LimitError(
+            f"{name}: the archive expands to more than {_MAX_EXPANSION} times its size. "
+            "If you trust it, unpack it or save it as CSV, and read that."
+        )
+
+
+def _probe_expansion(head: bytes, unpack: Callable[[Any], Any], name: str) -> None:
+    """Unpack the start of a file without parsing it, which is a hundred times faster."""
+    stream, unpacked = unpack(io.BytesIO(head)), 0
+    with suppress(EOFError):
+        while block := stream.read(_BLOCK):
+            unpacked += len(block)
+            _check_expansion(unpacked, len(head), name)
+
+
+def _check_sheets(archive: zipfile.ZipFile, limit: int, name: str) -> None:
+    """A sheet is read as a full rectangle, so one stray cell far from the table can make it huge."""
+    for part in archive.namelist():
+        if part.startswith("xl/worksheets/") and part.endswith(".xml"):
+            column, row = _far_corner(archive, part)
+            columns = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(column)))
+            if columns * row * _WORKBOOK_COST > limit:
+                raise LimitError(
+                    f"{name}: a sheet reaches to {column}{row}, which makes more than "
+                    f"{limit // _WORKBOOK_COST:,} cells. Delete any stray cells, save it as CSV, "
+                    "or raise the limit (--max-cells)."
+                )
+
+
+def _far_corner(archive: zipfile.ZipFile, part: str) -> tuple[str, int]:
+    letters, row, tail = {b"A"}, 1, b""
+    with archive.open(part) as sheet:
+        while block := sheet.read(_BLOCK):
+            # A cell that closes itself has a style and no value.
+            places = re.findall(
+                rb""" r=["']([A-Z]{1,7})(\d{1,12})["'][^<>]*(?<!/)><(?:\w+:)?[vif]""", tail + block
+            )
+            letters.update(column for column, _ in places)
+            row = max([row, *(int(number) for _, number in places)])
+            tail = block[-200:]
+    return max(letters, key=lambda column: (len(column), column)).decode(), row

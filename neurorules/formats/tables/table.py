@@ -8,18 +8,48 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
+from typing import Literal
 
 import numpy as np
 
-from neurorules.errors import DataError
-from neurorules.formats.tables.layout import Layout
-from neurorules.formats.tables.text import as_text, fold, fold_name, shown, tidy
+from neurorules.errors import DataError, SettingError
+from neurorules.formats.tables.text import as_text, shown, tidy
+from neurorules.language.matching import Names
 from neurorules.language.naming import predicate_names
 from neurorules.language.spelling import nearest
 from neurorules.words import listed
 
 TEXT = np.dtypes.StringDType()
-_LOOSE_KEYS = (fold, fold_name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """How to read a file. Whatever is None is worked out from the contents.
+
+    `header=False` names the columns `column1`, `column2` and so on. `decimal` is the decimal mark, and
+    `dates` says whether 01/02/2024 has the day or the month first. `missing` lists more words for a
+    missing cell. `sheet` names a sheet of a workbook, and `encoding` a text file's, such as "cp1250".
+    `max_cells` limits a table that is read whole.
+    """
+
+    header: bool = True
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    dates: Literal["dmy", "mdy"] | None = None
+    missing: tuple[str, ...] = ()
+    sheet: str | None = None
+    encoding: str | None = None
+    max_cells: int = 500_000_000
+
+    def __post_init__(self) -> None:
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise SettingError(f"the delimiter must be one character, such as ';', not {self.delimiter!r}")
+        if self.decimal not in (None, ".", ","):
+            raise SettingError(f"the decimal mark must be '.' or ',', not {self.decimal!r}")
+        if self.dates not in (None, "dmy", "mdy"):
+            raise SettingError(f"the order of dates must be 'dmy' or 'mdy', not {self.dates!r}")
+        if isinstance(self.missing, str):
+            object.__setattr__(self, "missing", (self.missing,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,13 +149,7 @@ class Table:
 
     def find(self, name: str, taken: Container[int] = ()) -> int | None:
         """The position of a column, whatever its letter case and spacing, unless that leaves a choice."""
-        if name in self._positions:
-            return self._positions[name]
-        for key, positions in zip(_LOOSE_KEYS, self._loose_positions, strict=True):
-            found = [position for position in positions.get(key(name), ()) if position not in taken]
-            if len(found) == 1 and key(name):
-                return found[0]
-        return None
+        return self._names.find(name, taken)
 
     def position(self, name: str, purpose: str = "") -> int:
         """The position of a column that the user named, or numbered from 1."""
@@ -159,16 +183,8 @@ class Table:
         return predicate_names(self.header)
 
     @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.header)}
-
-    @cached_property
-    def _loose_positions(self) -> list[dict[str, list[int]]]:
-        indexes: list[dict[str, list[int]]] = [{} for _ in _LOOSE_KEYS]
-        for key, index in zip(_LOOSE_KEYS, indexes, strict=True):
-            for position, name in enumerate(self.header):
-                index.setdefault(key(name), []).append(position)
-        return indexes
+    def _names(self) -> Names:
+        return Names(self.header)
 
     def _header_looks_like_a_row(self) -> bool:
         return any(

@@ -1,33 +1,16 @@
-"""The words in cells and headers: tidying them, matching them loosely, and the words with a meaning."""
+"""The words in cells and headers: tidying them, and the words with a meaning."""
 
 from __future__ import annotations
 
 import datetime
-import re
 import unicodedata
 
 import numpy as np
 
+from neurorules.language.matching import fold as fold
 from neurorules.language.vocabulary import plain_number
 
-MISSING_WORDS = (
-    "",
-    "?",
-    "NA",
-    "na",
-    "N/A",
-    "n/a",
-    "NaN",
-    "nan",
-    "NAN",
-    "-nan",
-    "NaT",
-    "NULL",
-    "null",
-    "<NA>",
-    "#N/A",
-    "\\N",
-)
+MISSING_WORDS = frozenset(["", *r"? NA na N/A n/a NaN nan NAN -nan NaT NULL null <NA> #N/A \N".split()])  # noqa: SIM905
 """A missing cell in any column."""
 
 NO_NUMBER_WORDS = frozenset(
@@ -51,17 +34,6 @@ def tidy(text: str) -> str:
         text = unicodedata.normalize("NFC", text.encode(errors="replace").decode().translate(_INVISIBLE))
     text = text.strip()
     return text[1:] if text[:1] == "'" and text[1:].startswith(FORMULA_STARTS) else text
-
-
-def fold(text: str) -> str:
-    """A key shared by spellings that differ in letter case, spacing, letter width or a final full stop."""
-    key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    return key[:-1] if key.endswith(".") and key.strip(".") else key
-
-
-def fold_name(name: str) -> str:
-    """A looser key for column names: `Capital Gain`, `capital_gain` and R's `Capital.Gain` share it."""
-    return re.sub(r"^# |[\s_.\-]+", "", fold(name))
 
 
 def as_text(value: object) -> str:

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neurorules.formats.tables.dates import number_as_date, parse_date
-from neurorules.formats.tables.numerals import parse_number
+from neurorules.formats.tables.notation import number_as_date, parse_date, parse_number
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,8 @@ from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from neurorules.argumentation.graph import ArgumentGraph
-from neurorules.formats.argument_drawing import output_names
 from neurorules.language.syntax import Term
 
 _COLUMN_GAP = 44
@@ -53,14 +51,15 @@ class Line:
     boxes: list[Box] = field(default_factory=list)
 
 
-class Layout:
+class GraphLayout:
     def __init__(
         self,
         graph: ArgumentGraph,
+        outputs: set[Term],
         argument_sizes: Sequence[tuple[float, float]],
         label_sizes: Sequence[tuple[float, float]],
     ) -> None:
-        rank = _ranks(graph)
+        rank = _ranks(graph, outputs)
         self.arguments = [
             Box(2 * rank[name], *size) for name, size in zip(graph.index, argument_sizes, strict=True)
         ]
@@ -93,7 +92,7 @@ class Layout:
         self.lines.append(line)
 
 
-def _ranks(graph: ArgumentGraph) -> dict[Term, int]:
+def _ranks(graph: ArgumentGraph, outputs: set[Term]) -> dict[Term, int]:
     """Each argument's longest path from the left. In a cycle, the one that waits for least goes first."""
     parents = {
         name: {s for edge in edges for s in edge.sources} - {name} for name, edges in graph.incoming.items()
@@ -107,7 +106,7 @@ def _ranks(graph: ArgumentGraph) -> dict[Term, int]:
                 (ranks.get(other, -1) for other in (*parents[name], *children[name])), default=-1
             )
     last = max(ranks.values())
-    return ranks | {name: last for name in output_names(graph) if not children[name]}
+    return ranks | {name: last for name in outputs if not children[name]}
 
 
 def _place_down(columns: list[list[Box]]) -> float:
@@ -129,6 +128,8 @@ def _place_down(columns: list[list[Box]]) -> float:
 
 def _stack(column: list[Box], wanted: dict[Box, float]) -> None:
     """The places nearest to those wanted that keep the boxes in order and apart."""
+    from scipy.optimize import isotonic_regression  # slow to import
+
     packed = np.cumsum(
         [0, *((upper.height + lower.height) / 2 + _ROW_GAP for upper, lower in pairwise(column))]
     )

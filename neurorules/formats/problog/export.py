@@ -9,7 +9,7 @@ from neurorules.errors import UnsupportedError
 from neurorules.language.builtins import LIST_LIBRARY
 from neurorules.language.checks import require_runnable, undefined_calls
 from neurorules.language.directives import declares_vocabulary
-from neurorules.language.goals import calls, is_question
+from neurorules.language.goals import CallGraph, is_question
 from neurorules.language.printer import comment, wrap
 from neurorules.language.program import Program
 from neurorules.language.syntax import (
@@ -97,7 +97,7 @@ def _never(signature: Signature) -> Clause:
 def _imports(program: Program) -> list[Statement]:
     if any(isinstance(each.goal, Struct) and each.goal.args[:1] == (_LISTS,) for each in program.directives):
         return []
-    called = {call.signature for clause in program.clauses for call in calls(clause)}
+    called = CallGraph(program.clauses).callers.keys()
     if not (needed := sorted(called & LIST_LIBRARY - program.defined)):
         return []
     if not LIST_LIBRARY & program.defined:

@@ -1,4 +1,4 @@
-"""The process in which ProbLog runs. `problog_engine` starts this file as a script. Only a child imports it.
+"""The process in which ProbLog or DeepProbLog runs. `engines` starts this script, and nothing imports it.
 
 It reads a request from the JSON file named on its command line, and prints one JSON object a line: that it
 is ready, then the answers for each case, or an error.
@@ -6,16 +6,17 @@ is ready, then the answers for each case, or an error.
 
 from __future__ import annotations
 
+import importlib
 import json
 import math
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 import problog
 from problog.clausedb import ClauseDB
@@ -27,7 +28,7 @@ from problog.logic import Term
 from problog.program import ExtendedPrologFactory, PrologString
 
 # A list of what is allowed, so that a built-in added to a later ProbLog is refused until we have read it.
-# Those that load code go through `resolve_library`. What a program prints is dropped.
+# Those that load code go through `_resolve_library`. What a program prints is dropped.
 _BUILTINS = r"""true fail false = \= == \== is > < =< >= =\= =:= @> @< @>= @=< =.. . compare
     findall all all_or_none once call call_nc try_call subquery possible clause sample_uniform1 unknown
     var nonvar atom atomic compound float rational integer number simple callable dbreference primitive ground
@@ -40,12 +41,15 @@ _STATEFUL_LIBRARIES = {"assert", "record"}
 # 1 minus the rounded sum of a disjunction that should add up to 1.
 _ROUNDING = 1e-14
 
+# From a case's facts to each query's answers.
+_Solver: TypeAlias = Callable[[list[str]], list[dict[str, float]]]
+
 _loaded: set[str] = set()
 _resolve_filename = ClauseDB.resolve_filename
 
 
-class GuardedEngine(DefaultEngine):
-    """ProbLog's engine with only the allowed built-ins. It needs `resolve_library` in place too."""
+class _GuardedEngine(DefaultEngine):
+    """ProbLog's engine with only the allowed built-ins. It needs `_resolve_library` in place too."""
 
     def add_builtin(self, predicate: str, arity: int, function: Any) -> None:
         def refuse(*_: Any, **context: Any) -> NoReturn:
@@ -61,7 +65,7 @@ def _allowed_builtins() -> frozenset[str]:
     return frozenset(_BUILTINS.split())
 
 
-def resolve_library(database: ClauseDB, filename: Any) -> str:
+def _resolve_library(database: ClauseDB, filename: Any) -> str:
     """Takes the place of `ClauseDB.resolve_filename`, through which ProbLog loads every file."""
     path = Path(str(_resolve_filename(database, filename))).resolve()
     is_own = path.parent == Path(problog.library_paths[0]).resolve() and path.suffix in (".pl", ".py")
@@ -110,31 +114,69 @@ def _evaluate(formula: LogicFormula) -> dict[Term, float]:
     return problog.get_evaluatable().create_from(formula).evaluate(semiring=_Semiring())
 
 
-def _own_queries(text: str) -> Iterator[dict[str, float]]:
-    engine = GuardedEngine()
-    answers = _evaluate(engine.ground_all(engine.prepare(_parse(text))))
-    yield {str(atom): probability for atom, probability in answers.items()}
-
-
-def _cases(text: str, queries: list[str], cases: list[list[str]]) -> Iterator[list[float]]:
-    engine = GuardedEngine()
+def _problog(text: str, queries: list[str] | None, **_: Any) -> _Solver:
+    """With no `queries`, it answers the program's own."""
+    engine = _GuardedEngine()
     base = engine.prepare(_parse(text))
-    atoms = [_statement(query) for query in queries]
-    for atom in atoms:
+    atoms = None if queries is None else [_statement(query) for query in queries]
+    for atom in atoms or ():
         if not atom.is_ground():
             raise GroundingError(f"the query {atom} has a variable")
     # Many rows fire the same rules, and so ground to the same formula, which is compiled once.
-    known: dict[str, list[float]] = {}
-    for facts in cases:
-        database = engine.prepare(_parse(text)) if _loaded & _STATEFUL_LIBRARIES else base.extend()
-        for fact in facts:
-            database.add_statement(_statement(fact))
-        formula = engine.ground_all(database, queries=atoms)
-        key = str(formula)
-        if key not in known:
+    known: dict[str, list[dict[str, float]]] = {}
+
+    def solve(facts: list[str]) -> list[dict[str, float]]:
+        if atoms is None:
+            return [{str(atom): value for atom, value in _evaluate(engine.ground_all(base)).items()}]
+        fresh = engine.prepare(_parse(text)) if _loaded & _STATEFUL_LIBRARIES else base.extend()
+        formula = engine.ground_all(_with_facts(fresh, facts), queries=atoms)
+        if (key := str(formula)) not in known:
             answers = _evaluate(formula)
-            known[key] = [answers[atom] for atom in atoms]
-        yield known[key]
+            known[key] = [{query: answers[atom]} for query, atom in zip(queries or (), atoms, strict=True)]
+        return known[key]
+
+    return solve
+
+
+def _deepproblog(
+    text: str, queries: list[str], networks: list[str], outputs: dict[str, list[float]]
+) -> _Solver:
+    """Its networks look their answers up: the real ones have already run, in the parent."""
+    from deepproblog.engines import ExactEngine
+    from deepproblog.model import Model
+    from deepproblog.network import Network
+    from deepproblog.query import Query
+
+    known = {tuple(map(str, _statement(call).args)): values for call, values in outputs.items()}
+
+    def look_up(name: str, *arguments: Term) -> list[float]:
+        if (key := (name, *map(str, arguments))) not in known:
+            raise LookupError(f"no output was given for the network {name} on {', '.join(key[1:])}")
+        return known[key]
+
+    modules = [Network(partial(look_up, name), name) for name in networks]
+    for module in modules:
+        module.function = lambda *arguments: arguments
+    model = Model(text, modules, load=False)
+    engine = ExactEngine(model)
+    engine.engine = _GuardedEngine()
+    model.set_engine(engine)
+    base, goals = model.solver.program, [Query(_statement(query)) for query in queries]
+
+    def solve(facts: list[str]) -> list[dict[str, float]]:
+        model.solver.program = _with_facts(base.extend(), facts) if facts else base
+        return [
+            {str(atom): float(value) for atom, value in solved.result.items() if atom.is_ground()}
+            for solved in model.solve(goals)
+        ]
+
+    return solve
+
+
+def _with_facts(database: ClauseDB, facts: list[str]) -> ClauseDB:
+    for fact in facts:
+        database.add_statement(_statement(fact))
+    return database
 
 
 @cache
@@ -165,23 +207,30 @@ def _limit(seconds: float) -> None:
         signal.alarm(math.ceil(min(seconds, 1e9)) + 10)
 
 
-def main() -> None:
-    request = json.loads(Path(sys.argv[1]).read_bytes())
-    replies = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    ClauseDB.resolve_filename = resolve_library
-    # Windows has no such limit, and macOS refuses it.
+def _cap_memory(allowed: int) -> None:
+    """The cap comes on top of what the imports have mapped, which for torch is gigabytes. Linux only."""
     with suppress(ImportError, ValueError, OSError):
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_AS, (request["memory"], request["memory"]))
-    print(json.dumps({"ready": True}), file=replies)
-    text, queries, cases = request["text"], request["queries"], request["cases"]
+        mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + allowed, mapped + allowed))
+
+
+def main() -> None:
+    request = json.loads(Path(sys.argv[1]).read_bytes())
+    replies = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    ClauseDB.resolve_filename = _resolve_library
     try:
+        if is_deep := request["engine"] == "DeepProbLog":
+            importlib.import_module("deepproblog.model")
+        _cap_memory(request["memory"])
+        print(json.dumps({"ready": True}), file=replies)
         _limit(request["timeout"])
-        for answers in _own_queries(text) if cases is None else _cases(text, queries, cases):
-            print(json.dumps({"answers": answers}), file=replies)
+        solve = (_deepproblog if is_deep else _problog)(**request["problem"])
+        for facts in request["cases"]:
+            print(json.dumps({"answers": solve(facts)}), file=replies)
             _limit(request["timeout"])
     except Exception as error:
         report = _report(error)
