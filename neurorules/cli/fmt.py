@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 import click
@@ -9,7 +10,9 @@ import click
 from neurorules.cli.output import FILE, emit_json, json_option
 from neurorules.errors import SettingError
 from neurorules.files import decode, read_program_bytes, write_text
-from neurorules.language.formatter import format_text
+from neurorules.language.notation import is_plain
+from neurorules.language.parser import inner_comments, make_source, read_statements
+from neurorules.language.printer import lay_out, wrap
 
 _STANDARD_INPUT = Path("-")
 
@@ -48,3 +51,22 @@ def _formatted(path: Path) -> tuple[bytes, str]:
         raise SettingError(f"{path}: only .nr and .pl programs can be formatted")
     data = read_program_bytes(path)
     return data, format_text(decode(data, str(path)), str(path))
+
+
+def format_text(text: str, name: str = "<program>") -> str:
+    """Lay a program out, and change nothing that ProbLog would read differently."""
+    statements, closing_comments = read_statements(make_source(text, name))
+    return lay_out(
+        (
+            (statement, spelt if _stays_as_written(spelt) else wrap(statement))
+            for statement, spelt in statements
+        ),
+        closing_comments,
+    )
+
+
+def _stays_as_written(spelt: str) -> bool:
+    """Comments inside a clause keep their place, and so do needless quotes: to ProbLog, `'a'` is not `a`."""
+    return bool(inner_comments(spelt)) or any(
+        is_plain(text) for text in re.findall(r"'((?:[^'\\]|\\.|'')*)'", spelt)
+    )

@@ -43,3 +43,12 @@ LIST_LIBRARY = frozenset(
     Signature(name, int(arity)) for name, arity in (entry.split("/") for entry in _LISTS.split())
 )
 """What `library(lists)` adds. A program may define these itself."""
+
+LEFT_OUT = {
+    Signature("!", 0): "ProbLog has no cut: make the rules exclude each other with `\\+`",
+    Signature("->", 2): "ProbLog has no if-then-else: write `(If, Then ; \\+ If, Else)`",
+}
+"""Prolog's control that the language lacks, each with what to write instead."""
+
+PROVIDED = RESERVED.union(LIST_LIBRARY, LEFT_OUT)
+"""What the engine knows without a clause, if only to refuse it."""

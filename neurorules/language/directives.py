@@ -10,14 +10,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from neurorules.language.builtins import RESERVED
+from neurorules.language.source import Source
 from neurorules.language.syntax import Directive, ListTerm, String, Struct, Term
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, term_value, value_term
-
-if TYPE_CHECKING:
-    from neurorules.language.program import Source
 
 
 def declares_vocabulary(directive: Directive) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from neurorules.language.builtins import QUESTIONS
 from neurorules.language.syntax import Clause, Signature, Struct, Term
 
+COLLECTORS = ("findall", "all", "all_or_none")
 ARITHMETIC_TESTS = frozenset({"<", "=<", ">", ">=", "=:=", "=\\="})
 
 

@@ -6,8 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from neurorules.language.atoms import is_plain
 from neurorules.language.builtins import RESERVED
+from neurorules.language.notation import is_plain
 from neurorules.language.syntax import Signature
 
 _OPERATORS = frozenset({"as", "div", "is", "mod", "not", "rdiv", "rem", "xor"})

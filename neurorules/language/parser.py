@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import cast
 
 from lark import UnexpectedInput
 
-from neurorules.collector import collector_paused
 from neurorules.errors import ProgramError
-from neurorules.language.program import Program, Source
-from neurorules.language.statements import to_statement
-from neurorules.language.syntax import Node, Statement, Term, children
-from neurorules.language.syntax_errors import explain_syntax_error
+from neurorules.language.program import Program
+from neurorules.language.source import Source, explain_syntax_error
+from neurorules.language.syntax import (
+    Annotation,
+    Clause,
+    Directive,
+    Head,
+    Learnable,
+    ListTerm,
+    Neural,
+    Node,
+    Statement,
+    Struct,
+    Term,
+    Variable,
+    children,
+    unchain,
+)
 from neurorules.language.terms import OversizedNumber, term_parser
 
 MAX_DEPTH = 200
@@ -24,6 +39,19 @@ _GAP = re.compile(rf"(?:\s+|{_COMMENT})*+")
 _BESIDE = re.compile(r"(?:[^\S\n]*/\*(?:(?!\*/).)*\*/)*+(?:[^\S\n]*%.*)?")
 _COMMENT_OR_BLANK_LINE = re.compile(rf"({_COMMENT})|\n[^\S\n]*\n")
 _COMMENT_OR_QUOTED = re.compile(rf"""({_COMMENT})|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_CONNECTIVES = {(",", 2), (";", 2), (":-", 2), (":-", 1), ("->", 2), ("::", 2), ("\\+", 1)}
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Parsing and grounding keep nearly all that they allocate, so looking for garbage doubles their time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def parse_program(text: str, name: str = "<program>") -> Program:
@@ -56,10 +84,10 @@ def read_statements(source: Source) -> tuple[list[tuple[Statement, str]], tuple[
     """Each statement with its own text, and the comments after the last."""
     text, offset, statements = source.text, 0, []
     for term, end in _terms(source):
-        start = _end_of(_GAP, text, offset)
+        start = cast(re.Match[str], _GAP.match(text, offset)).end()
         above = tuple(_comments_and_blank_lines(text[offset:start])) if start - offset > 1 else ()
-        offset = _end_of(_BESIDE, text, end)
-        statement = to_statement(term, source, above, text[end:offset].strip())
+        offset = cast(re.Match[str], _BESIDE.match(text, end)).end()
+        statement = _statement(term, source, above, text[end:offset].strip())
         if end - start > MAX_DEPTH:
             _check_depth(statement, source)
         statements.append((statement, text[start:end]))
@@ -83,23 +111,73 @@ def _terms(source: Source) -> tuple[tuple[Term, int], ...]:
         ) from None
 
 
-def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
-    match = pattern.match(text, start)
-    return match.end() if match else start
-
-
 def _comments_and_blank_lines(gap: str) -> Iterator[str]:
     return (found.rstrip() for found in _COMMENT_OR_BLANK_LINE.findall(gap))
 
 
-def _check_depth(root: Node, source: Source) -> None:
+def too_deep(root: Node) -> Node | None:
+    """A node past `MAX_DEPTH`, if there is one. Hashing and comparing trees recurse, and could fail there."""
     level = [root]
     for _ in range(MAX_DEPTH):
         level = [child for node in level for child in children(node)]
-        if not level:
-            return
-    raise source.error(
-        level[0],
-        f"terms nest more than {MAX_DEPTH} deep here",
-        "split a long chain of operators over several rules, or use a list",
-    )
+    return level[0] if level else None
+
+
+def _check_depth(root: Node, source: Source) -> None:
+    if node := too_deep(root):
+        advice = "split a long chain of operators over several rules, or use a list"
+        raise source.error(node, f"terms nest more than {MAX_DEPTH} deep here", advice)
+
+
+def _statement(term: Term, source: Source, above: tuple[str, ...], beside: str) -> Statement:
+    body: tuple[Term, ...] = ()
+    position = term.position
+    match term:
+        case Struct(":-", (goal,)):
+            return Directive(goal, position=position, above=above, beside=beside)
+        case Struct(":-", (conclusion, condition)):
+            term, body = conclusion, tuple(unchain(",", condition))
+    heads = tuple(_head(alternative, source) for alternative in unchain(";", term))
+    return Clause(heads, body, position=position, above=above, beside=beside)
+
+
+def _head(term: Term, source: Source) -> Head:
+    position, probability, negated = term.position, None, False
+    if isinstance(term, Struct) and term.signature == ("::", 2):
+        probability, term = _annotation(term.args[0], source), term.args[1]
+    if isinstance(term, Struct) and term.signature == ("\\+", 1):
+        negated, term = True, term.args[0]
+    if isinstance(term, Variable):
+        raise source.error(
+            term,
+            f"the variable {term} cannot be the head of a clause",
+            "a predicate's name starts with a lower-case letter",
+        )
+    if not isinstance(term, Struct):
+        raise source.error(term, "the head of a clause must be an atom, such as `wet` or `edge(a, b)`")
+    if term.signature in _CONNECTIVES:
+        raise source.error(
+            term,
+            f"`{term.name}` cannot stand in the head of a clause",
+            "end each clause with a full stop, and put `:-` between a head and its body",
+        )
+    return Head(term, probability, negated, position=position)
+
+
+def _annotation(term: Term, source: Source) -> Annotation:
+    match term:
+        case Struct("t", (start, *keys)):
+            return Learnable(start, tuple(keys), position=term.position)
+        case Struct("nn", (Struct(network, ()), ListTerm(inputs, None))):
+            return Neural(network, inputs, position=term.position)
+        case Struct("nn", (Struct(network, ()), ListTerm(inputs, None), output, ListTerm(domain, None))) if (
+            domain
+        ):
+            return Neural(network, inputs, output, domain, position=term.position)
+        case Struct("nn", _):
+            raise source.error(
+                term,
+                "this is not a neural annotation",
+                "write nn(network, [Input], Output, [value, ...]) or nn(network, [Input])",
+            )
+    return term

@@ -1,10 +1,20 @@
-"""The syntax tree. Positions and comments ride along but take no part in equality."""
+"""The syntax tree, and the text of each node: it parses back to the same tree, and ProbLog loads it.
+
+Positions and comments ride along but take no part in equality.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
+
+from neurorules.language.notation import ANYTHING, ARGUMENT, COMPARISON, INFIX, SIGNED, is_plain, quote, spell
+
+# Marks a space where a long line may break. Printed atoms and strings never hold a raw line end.
+BREAK = "\n"
+_SPACING = {",": "," + BREAK, ";": " ;" + BREAK, "::": "::"}
+_OPERATOR_WORDS = frozenset({"not", *filter(is_plain, INFIX)})
 
 
 class Position(NamedTuple):
@@ -31,9 +41,7 @@ class Node:
     position: Position | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     def __str__(self) -> str:
-        from neurorules.language.printer import show  # the printer imports this module
-
-        return show(self)
+        return breakable(self).replace(BREAK, " ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -207,3 +215,84 @@ def walk(node: Node) -> Iterator[Node]:
 def variables(node: Node) -> list[Variable]:
     """Every occurrence of a variable, in reading order."""
     return [inner for inner in walk(node) if isinstance(inner, Variable)]
+
+
+def breakable(root: Node, loosest: int = ANYTHING) -> str:
+    """A node's text with its `BREAK` marks, in parentheses if it is looser than `loosest`."""
+    texts: dict[int, str] = {}
+
+    def text(node: Node, loosest: int = ANYTHING) -> str:
+        return texts[id(node)] if priority(node) <= loosest else f"({texts[id(node)]})"
+
+    for node in reversed(list(walk(root))):  # from the leaves up, so that depth costs no recursion
+        texts[id(node)] = _compose(node, text)
+    return text(root, loosest)
+
+
+def _compose(node: Node, text: Callable[..., str]) -> str:
+    match node:
+        case Struct(name, ()):
+            return spell(name)
+        case Struct(name, (left, right)) if name in INFIX:
+            _, loosest_left, loosest_right = INFIX[name]
+            return text(left, loosest_left) + _SPACING.get(name, f" {name} ") + text(right, loosest_right)
+        case Struct("\\+", (goal,)):
+            return _negated(goal, text)
+        case Struct(name, (Variable(variable),)) if _is_sign(node):
+            return name + variable
+        case Struct(name, args):
+            return f"{name if _is_sign(node) else spell(name)}({_arguments(args, text)})"
+        case Variable(name):
+            return name
+        case Number(value):
+            return repr(float(value)) if isinstance(value, float) else str(value)
+        case String(content):
+            return quote(content, '"')
+        case ListTerm(items, tail):
+            return f"[{_arguments(items, text)}{'' if tail is None else '|' + text(tail, ARGUMENT)}]"
+        case Learnable(start, keys):
+            return f"t({_arguments((start, *keys), text)})"
+        case Neural(network, inputs, output, domain):
+            rest = "" if output is None else f", {_arguments([output], text)}, [{_arguments(domain, text)}]"
+            return f"nn({spell(network)}, [{_arguments(inputs, text)}]{rest})"
+        case Head(atom, probability, negated):
+            stated = _negated(atom, text) if negated else text(atom, ARGUMENT)
+            return stated if probability is None else f"{text(probability, COMPARISON)}::{stated}"
+        case Clause(heads, body):
+            stated = (";" + BREAK).join(map(text, heads))
+            goals = ("," + BREAK).join(text(goal, ARGUMENT) for goal in body)
+            return f"{stated} :- {goals}." if body else f"{stated}."
+        case Directive(goal):
+            return f":- {text(goal, 1100)}."
+    raise TypeError(f"not a node of the syntax tree: {node!r}")
+
+
+def _negated(goal: Term, text: Callable[..., str]) -> str:
+    # ProbLog stumbles over a sign or an operator's name right after a negation.
+    is_operator = priority(goal) > 0 or _is_sign(goal) or (isinstance(goal, Struct) and goal.name in INFIX)
+    return f"\\+ ({text(goal)})" if is_operator else f"\\+ {text(goal)}"
+
+
+def _arguments(terms: Iterable[Term], text: Callable[..., str]) -> str:
+    return ("," + BREAK).join(
+        text(term, ANYTHING if isinstance(term, Struct) and not term.args else ARGUMENT) for term in terms
+    )
+
+
+def _is_sign(node: Node) -> bool:
+    return isinstance(node, Struct) and node.name in ("-", "+", "\\") and len(node.args) == 1
+
+
+def priority(node: Node) -> int:
+    match node:
+        case Struct(name, (_, _)) if name in INFIX:
+            return INFIX[name][0]
+        case Struct("\\+", (_,)):
+            return ARGUMENT
+        case Struct(name, ()) if name in _OPERATOR_WORDS:
+            return ANYTHING  # as an operand it needs parentheses, or it would be taken for the operator
+        case Struct(_, (Variable(),)) if _is_sign(node):
+            return SIGNED
+        case Number(value) if str(value).startswith("-"):
+            return SIGNED
+    return 0

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lark import Lark, Token, Transformer, v_args
 
-from neurorules.language.atoms import unquote
+from neurorules.language.notation import unquote
 from neurorules.language.syntax import ListTerm, Number, Position, String, Struct, Term, Variable
 
 _MAX_DIGITS = 3000  # Python refuses to print an integer much longer

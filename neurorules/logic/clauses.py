@@ -9,8 +9,7 @@ from pysat.card import CardEnc, EncType
 from pysat.solvers import Solver
 
 from neurorules.errors import LimitError
-from neurorules.logic.folding import fold
-from neurorules.logic.formula import FALSE, TRUE, Choice, Formula, Input, Ref
+from neurorules.logic.formula import FALSE, TRUE, Choice, Formula, Input, Ref, fold
 
 _CONFLICT_BUDGET = 2_000_000
 

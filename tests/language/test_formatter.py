@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neurorules.language.formatter import format_text
+from neurorules.cli.fmt import format_text
 from neurorules.language.parser import parse_program
 
 

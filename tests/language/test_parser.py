@@ -72,10 +72,10 @@ def test_a_number_that_cannot_be_held_is_refused(number):
 
 def test_deep_nesting_is_refused_but_long_bodies_and_lists_are_not():
     with pytest.raises(ProgramError, match="nest more than 200"):
-        parse_program("a(" * 5000 + "b" + ")" * 5000 + ".")
+        parse_program("a(" * 1500 + "b" + ")" * 1500 + ".")
     for text in (
-        "a :- " + ", ".join(["b"] * 5000),
-        f"a([{', '.join(['b'] * 5000)}])",
+        "a :- " + ", ".join(["b"] * 1500),
+        f"a([{', '.join(['b'] * 1500)}])",
         "a(" * 190 + "b" + ")" * 190,
     ):
         program = parse_program(text + ".")

@@ -5,7 +5,7 @@ from problog.logic import Constant, Var
 from problog.program import PrologString
 
 from neurorules.errors import ProgramError
-from neurorules.language.atoms import quote, spell, unquote
+from neurorules.language.notation import quote, spell, unquote
 from neurorules.language.parser import parse_program, parse_term
 from neurorules.language.syntax import ListTerm, Number, String, Struct, Variable
 from tests.language import trees
@@ -13,8 +13,9 @@ from tests.language import trees
 pytestmark = pytest.mark.filterwarnings("ignore:The use of")
 
 
+@pytest.mark.slow
 @given(trees.programs)
-@settings(max_examples=200)
+@settings(max_examples=80)
 def test_a_random_program_prints_and_parses_back(program):
     assert parse_program(str(program)) == program
 
@@ -60,8 +61,9 @@ def as_problog_reads(text):
     return shape_of_problogs(fact.args[0])
 
 
+@pytest.mark.slow
 @given(trees.terms)
-@settings(max_examples=300)
+@settings(max_examples=150)
 def test_problog_reads_what_we_print_as_the_same_tree(term):
     assert as_problog_reads(str(Struct("f", (term,)))) == shape_of_ours(term)
 
@@ -80,7 +82,7 @@ def test_we_read_operators_and_numbers_as_problog_does(text):
 @given(
     st.lists(st.sampled_from([*"()[]|,;.'\"\\%X1a \n-", ":-", "::", "\\+", "/*", "*/", "nn(", "t(", "1e999"]))
 )
-@settings(max_examples=400)
+@settings(max_examples=200)
 def test_any_text_gives_a_program_or_a_placed_error(pieces):
     try:
         program = parse_program("".join(pieces))

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 from problog.engine import DefaultEngine
 
 from neurorules.errors import ProgramError
-from neurorules.language.atoms import is_plain
 from neurorules.language.builtins import BUILTINS
 from neurorules.language.directives import vocabulary_directives
 from neurorules.language.naming import is_reserved, predicate_names
+from neurorules.language.notation import is_plain
 from neurorules.language.parser import parse_program
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Column, Kind, Vocabulary

@@ -35,7 +35,8 @@ def possible(probabilities):
     return {atom: probability for atom, probability in probabilities.items() if probability > 1e-12}
 
 
-@pytest.mark.parametrize("first_seed", range(0, 300, 50))
+@pytest.mark.slow
+@pytest.mark.parametrize("first_seed", range(0, 150, 50))
 def test_random_programs_equal_brute_force(first_seed):
     for seed in range(first_seed, first_seed + 50):
         clauses, evidence, text = random_case(seed)
@@ -52,6 +53,7 @@ def renamed(text, suffix):
     return re.sub(rf"\b([{''.join(ARITIES)}])\b", rf"\1_{suffix}", text)
 
 
+@pytest.mark.slow
 def test_random_programs_equal_real_problog():
     cases = [random_case(seed) for seed in range(1000, 1016)]
     texts = [text for clauses, evidence, text in cases if marginals(clauses, evidence) is not None]

@@ -7,18 +7,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from neurorules.errors import Diagnostic, Severity
-from neurorules.language.builtins import BUILTINS, LIST_LIBRARY, RESERVED
+from neurorules.language.builtins import BUILTINS, LEFT_OUT, LIST_LIBRARY, RESERVED
 from neurorules.language.directives import declares_vocabulary
 from neurorules.language.goals import calls, goals, is_question, never_holds
-from neurorules.language.program import Program, Source
+from neurorules.language.program import Program
+from neurorules.language.source import Source
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import ListTerm, Number, Signature, String, Struct, Term, Variable
 from neurorules.language.vocabulary import Column, Kind, Vocabulary, term_value, value_term
 
-_LEFT_OUT = {
-    Signature("!", 0): "ProbLog has no cut: make the rules exclude each other with `\\+`",
-    Signature("->", 2): "ProbLog has no if-then-else: write `(If, Then ; \\+ If, Else)`",
-}
 # With no vocabulary an undefined name may be a column, so only a near miss counts as a slip.
 _SLIP_LIKENESS = 0.85
 
@@ -95,11 +92,11 @@ def _check_calls(program: Program, vocabulary: Vocabulary | None) -> Iterator[Di
         if (
             may_borrow
             and len(call.args) <= 1
-            and call.signature not in _LEFT_OUT
+            and call.signature not in LEFT_OUT
             and not _is_slip(call, known)
         ):
             continue
-        advice = _LEFT_OUT.get(call.signature) or _advice(call, known, columns.get(call.name))
+        advice = LEFT_OUT.get(call.signature) or _advice(call, known, columns.get(call.name))
         yield program.source.diagnostic(call, f"undefined predicate {call.signature}", advice, severity)
 
 

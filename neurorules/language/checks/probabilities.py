@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator
 
 from neurorules.errors import Diagnostic
-from neurorules.language.program import Program, Source
+from neurorules.language.program import Program
+from neurorules.language.source import Source
 from neurorules.language.syntax import Annotation, Clause, Learnable, ListTerm, Neural, Number, String, Struct
 
 # What ProbLog lets an annotated disjunction exceed 1 by.

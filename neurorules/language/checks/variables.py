@@ -11,7 +11,8 @@ from collections.abc import Iterable, Iterator
 
 from neurorules.errors import Diagnostic, Severity
 from neurorules.language.goals import ARITHMETIC_TESTS, calls, is_question, subgoals
-from neurorules.language.program import Program, Source
+from neurorules.language.program import Program
+from neurorules.language.source import Source
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import (
     Clause,

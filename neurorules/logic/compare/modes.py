@@ -8,12 +8,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
-from neurorules.language.goals import subgoals
+from neurorules.language.builtins import PROVIDED
+from neurorules.language.goals import COLLECTORS, CallGraph, subgoals
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Head, Neural, Node, Signature, Struct, Term, variables
-from neurorules.logic.compare.dependencies import call_graph, is_provided
 from neurorules.logic.components import components
-from neurorules.logic.grounding.compiling import COLLECTORS
 
 # The argument that a built-in or a list predicate gives a value to, where that is not its last one.
 _RESULTS = {"is": 0, "member": 0, "memberchk": 0, "select": 0, "compare": 0}
@@ -26,7 +25,7 @@ def given_positions(program: Program) -> dict[Signature, set[int]]:
         for head in clause.heads:
             if head.atom.args:
                 clauses[head.atom.signature].append((head, clause))
-    graph = call_graph(program)
+    graph = CallGraph(program.clauses).callees
     for members in components(graph, lambda caller: graph.get(caller, ())):
         growing = True
         while growing:
@@ -85,7 +84,7 @@ class _Scan:
     def _inputs(self, goal: Struct, bound: set[str]) -> list[Term]:
         if goal.signature in self._given:
             return [goal.args[position] for position in self._given[goal.signature]]
-        if not is_provided(goal.signature):
+        if goal.signature not in PROVIDED:
             return []  # an open predicate lists its atoms
         if goal.signature == ("=", 2):
             return [] if any(_names([side]) <= bound for side in goal.args) else [goal.args[1]]

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import operator
+import random
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 from neurorules.language.syntax import Struct
-from neurorules.logic.compare.likeness import likenesses
 from neurorules.logic.compare.sides import Prior, Side
-from neurorules.logic.folding import fold
-from neurorules.logic.formula import FALSE, TRUE, Choice, Fixed, Formula, Group, Input, Ref
+from neurorules.logic.formula import FALSE, TRUE, And, Choice, Fixed, Formula, Group, Input, Ref, fold
 from neurorules.logic.grounding.builder import Builder
 
 EVIDENCE = Struct("evidence")
+# Enough for a body of ten literals to hold in a few of them.
+_TRIALS = 4096
 
 
 class Pair(NamedTuple):
@@ -104,7 +107,7 @@ class Pairing:
         def leaves(side: Side) -> Callable[[Choice], Ref]:
             numbers: dict[int, int] = {}
             seen: Counter[Hashable] = Counter()
-            for number, likeness in likenesses(side).items():
+            for number, likeness in _likenesses(side).items():
                 seen[likeness] += 1
                 if (key := (likeness, seen[likeness])) not in groups:
                     groups[key] = self._builder.add_group(side.formula.groups[number])
@@ -146,3 +149,40 @@ def _common_prior(prior: Prior, side: Side, other: Side) -> Prior | None:
 
 def _every_rule_fires(side: Side) -> Callable[[Choice], Ref]:
     return lambda choice: TRUE if side.chances(choice.group)[choice.index] else FALSE
+
+
+def _likenesses(side: Side) -> dict[int, Hashable]:
+    """A key for each noise group: its probabilities, its heads, and its body's truth under arbitrary inputs.
+
+    It is a guess at which rule of one program is which of the other. Equal keys imply equal probabilities,
+    which is all that sharing noise needs to be sound, so a wrong guess only costs time.
+    """
+    formula = side.formula
+
+    # A truth has one bit for each trial. Its lowest bit is always set, so that `-` flips all the others.
+    def leaf(node: Choice | Input) -> int:
+        if isinstance(node, Choice) and node.group in side.noise:
+            return -1
+        atom = node.condition if isinstance(node, Input) else formula.groups[node.group].atoms[node.index]
+        return random.Random(str(atom)).getrandbits(_TRIALS) | 1
+
+    rules = [
+        (ref, choice.group)
+        for ref, node in enumerate(formula.nodes)
+        if isinstance(node, And)
+        for child in node.children[-1:]
+        if isinstance(choice := formula.nodes[abs(child)], Choice) and choice.group in side.noise
+    ]
+    truths = fold(
+        formula,
+        [ref for ref, _ in rules],
+        leaf,
+        lambda parts: reduce(operator.and_, parts, -1),
+        lambda parts: reduce(operator.or_, parts, 1),
+    )
+    bodies: dict[int, int] = defaultdict(int)
+    for (_, group), truth in zip(rules, truths, strict=True):
+        bodies[group] |= truth
+    return {
+        each: (side.chances(each), formula.groups[each].atoms, bodies[each]) for each in sorted(side.noise)
+    }

@@ -68,7 +68,7 @@ class ProgramComparison(Comparison):
         }
 
     def __str__(self) -> str:
-        lines = [self._headline()]
+        lines = [self.headline]
         for kind, title in (
             ("logic", "Differences in logic"),
             ("probability", "Differences in probabilities"),
@@ -77,7 +77,12 @@ class ProgramComparison(Comparison):
                 lines += ["", f"{title}:", *(f"  {line}" for line in found)]
         return "\n".join([*lines, "", *self.scope])
 
-    def _headline(self) -> str:
+    @property
+    def details(self) -> tuple[str, ...]:
+        return self.scope
+
+    @property
+    def headline(self) -> str:
         if self.equivalent:
             return "Equivalent: proved for every input within this scope."
         if self.equivalent is None:

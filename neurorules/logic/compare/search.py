@@ -13,13 +13,12 @@ from collections.abc import Sequence
 from neurorules.language.syntax import Struct
 from neurorules.logic.answers import from_log, spelt
 from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
-from neurorules.logic.circuit.weights import outcome_count
 from neurorules.logic.clauses import Clauses
 from neurorules.logic.compare.pairing import Conclusion, Pairing
 from neurorules.logic.compare.result import Difference, Kind
-from neurorules.logic.folding import fold, reachable
-from neurorules.logic.formula import FALSE, TRUE, And, Choice, Fixed, Formula, Input, Or, Ref
+from neurorules.logic.formula import FALSE, TRUE, And, Choice, Fixed, Formula, Input, Or, Ref, fold, reachable
 from neurorules.logic.grounding.builder import Builder
+from neurorules.logic.weights import outcome_count
 
 # Probabilities that agree to this share of their size are equal.
 TOLERANCE = 1e-9

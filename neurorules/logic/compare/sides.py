@@ -14,12 +14,12 @@ from dataclasses import dataclass
 from neurorules.errors import SettingError
 from neurorules.language.program import Program
 from neurorules.language.syntax import Struct
-from neurorules.logic.circuit import without_cycles
-from neurorules.logic.circuit.weights import outcome_count
 from neurorules.logic.compare.subjects import Subjects
 from neurorules.logic.formula import TRUE, Fixed, Formula, Group, Predicted, Ref
+from neurorules.logic.graph import without_cycles
 from neurorules.logic.grounding import Questions, ground_questions
 from neurorules.logic.query import at_starting_values
+from neurorules.logic.weights import outcome_count
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, islice
 
-from neurorules.language.builtins import QUESTIONS
+from neurorules.language.builtins import PROVIDED, QUESTIONS
 from neurorules.language.goals import calls
 from neurorules.language.program import Program
 from neurorules.language.syntax import (
@@ -27,7 +27,6 @@ from neurorules.language.syntax import (
     variables,
     walk,
 )
-from neurorules.logic.compare.dependencies import is_provided
 
 _EQUALITIES = ("=", "\\=", "==", "\\==")
 _MOST_PLACEHOLDERS = 4
@@ -81,7 +80,7 @@ class Sorts:
         scope = (side, number)
         heads = [head.atom for head in clause.heads if head.atom.signature not in QUESTIONS]
         for atom in (*heads, *calls(clause)):
-            if atom.signature in self._programs[side].defined or not is_provided(atom.signature):
+            if atom.signature in self._programs[side].defined or atom.signature not in PROVIDED:
                 for position, arg in enumerate(atom.args):
                     self._meet((atom.signature, position), arg, scope)
             else:

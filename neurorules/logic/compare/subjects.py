@@ -9,15 +9,19 @@ from functools import cache, cached_property
 from itertools import product
 
 from neurorules.errors import LimitError, SettingError
+from neurorules.language.builtins import PROVIDED
+from neurorules.language.goals import CallGraph, is_question
+from neurorules.language.parser import parse_program
 from neurorules.language.program import Program
+from neurorules.language.source import Source
 from neurorules.language.syntax import Signature, Struct, Term, Variable
 from neurorules.logic.answers import spelt
-from neurorules.logic.compare.dependencies import borrow, is_provided, top_predicates, undefined
 from neurorules.logic.compare.modes import given_positions
 from neurorules.logic.compare.sorts import Sorts
+from neurorules.logic.components import components
 from neurorules.logic.grounding import ground
-from neurorules.logic.grounding.grounder import Grounder
-from neurorules.logic.grounding.questions import stated_queries
+from neurorules.logic.grounding.database import unknown_fails
+from neurorules.logic.grounding.grounder import Grounder, stated_queries
 from neurorules.words import listed
 
 _MOST_ATOMS = 100_000
@@ -55,9 +59,9 @@ class Subjects:
     def inputs(self, side: int) -> Mapping[Signature, Sequence[Struct]]:
         """A predicate that only the other program knows is false in this one."""
         unknown: dict[Signature, Sequence[Struct]] = {
-            signature: () for signature in self.programs[1 - side].defined if not is_provided(signature)
+            signature: () for signature in self.programs[1 - side].defined if signature not in PROVIDED
         }
-        return ChainMap(_OnDemand(undefined(self.programs[side]), self._open), unknown)
+        return ChainMap(_OnDemand(_undefined(self.programs[side]), self._open), unknown)
 
     @cached_property
     def _sorts(self) -> Sorts:
@@ -68,7 +72,7 @@ class Subjects:
         return [given_positions(program) for program in self.programs]
 
     def _completed(self, side: int) -> Program:
-        program, borrowed = borrow(self._originals[side], self._originals[1 - side])
+        program, borrowed = _borrow(self._originals[side], self._originals[1 - side])
         if borrowed:
             self.notes.append(
                 f"The {('first', 'second')[side]} program borrows {listed(borrowed)} from the other."
@@ -105,7 +109,7 @@ class Subjects:
         first, second = (program.defined for program in self._originals)
         shared = first & second
         tops = dict.fromkeys(
-            signature for program in self._originals for signature in top_predicates(program)
+            signature for program in self._originals for signature in _top_predicates(program)
         )
         borrowed = (self.programs[0].defined & self.programs[1].defined) - shared
         with_rules = {h.atom.signature for p in self._originals for c in p.clauses if c.body for h in c.heads}
@@ -187,3 +191,35 @@ def _endless(signature: Signature) -> SettingError:
         f"{signature} needs numbers or lists as arguments, and neither program says which. "
         f"Say what to compare with a line such as `query({Struct(signature.name)}(...)).` in either file."
     )
+
+
+def _undefined(program: Program) -> list[Signature]:
+    """The predicates that the program calls and leaves open."""
+    called = () if unknown_fails(program) else CallGraph(program.clauses).callers
+    return [each for each in called if each not in program.defined and each not in PROVIDED]
+
+
+def _top_predicates(program: Program) -> list[Signature]:
+    """The predicates that only they themselves, or others in their recursion, call."""
+    graph = CallGraph(clause for clause in program.clauses if not is_question(clause))
+    tops: set[Signature] = set()
+    for members in map(set, components(graph.callees, lambda caller: graph.callees.get(caller, ()))):
+        if all(members.issuperset(graph.callers.get(member, ())) for member in members):
+            tops |= members
+    return [signature for signature in graph.callees if signature in tops]
+
+
+def _borrow(program: Program, lender: Program) -> tuple[Program, list[Signature]]:
+    """The program with the lender's clauses for what it leaves undefined, and the predicates it asked for."""
+    wanted = [signature for signature in _undefined(program) if signature in lender.defined]
+    missing = lender.defined - program.defined
+    offered = [c for c in lender.clauses if any(head.atom.signature in missing for head in c.heads)]
+    taken = missing.intersection(CallGraph(offered).needed_by(wanted))
+    clauses = [c for c in offered if any(head.atom.signature in taken for head in c.heads)]
+    if not clauses:
+        return program, []
+    # Parsed again below the program's own text, so that a message about one of them quotes the right line.
+    below = "\n" + "\n".join(map(str, clauses))
+    added = parse_program("\n" * program.source.text.count("\n") + below).statements
+    source = Source(program.source.name, program.source.text + below)
+    return Program((*program.statements, *added), source), wanted

@@ -1,6 +1,5 @@
 """From a first-order program to a ground formula."""
 
-from neurorules.logic.grounding.grounder import DEFAULT_BUDGET, Grounding, ground
-from neurorules.logic.grounding.questions import Questions, ground_questions
+from neurorules.logic.grounding.grounder import DEFAULT_BUDGET, Grounding, Questions, ground, ground_questions
 
 __all__ = ["DEFAULT_BUDGET", "Grounding", "Questions", "ground", "ground_questions"]

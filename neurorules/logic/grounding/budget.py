@@ -12,8 +12,6 @@ from neurorules.logic.grounding.terms import Compound, Values
 
 DEFAULT_BUDGET = 2_000_000
 
-TABLE_STEPS = 8
-ANSWER_STEPS = 3
 NODE_STEPS = 3
 GROUP_STEPS = 6
 

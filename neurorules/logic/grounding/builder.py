@@ -1,22 +1,29 @@
-"""Collects the nodes of a formula, folding constants and sharing equal nodes on the way."""
+"""Collects the nodes of a formula, sharing equal ones, and at the end keeps only what the answers reach."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 
-from neurorules.logic.formula import FALSE, TRUE, And, Choice, FormulaNode, Group, Input, Or, Ref
+from neurorules.language.source import Source
+from neurorules.language.syntax import Node
+from neurorules.logic.components import components
+from neurorules.logic.formula import FALSE, TRUE, And, Choice, Formula, FormulaNode, Group, Input, Or, Ref
 from neurorules.logic.grounding.conversion import is_too_deep, to_atom
-from neurorules.logic.grounding.refusals import Unsupported
+from neurorules.logic.grounding.refusals import Unsupported, no_answer
 from neurorules.logic.grounding.terms import Symbol
 
 _LARGEST_COMPARISON = 10_000
 
 
 class Builder:
+    """`early_negations` has the place of each negation whose goal was not yet complete."""
+
     def __init__(self) -> None:
         self.nodes: list[FormulaNode] = [And(()), And(())]
         self.groups: list[Group] = []
         self.reserved: list[Ref] = []
+        self.early_negations: dict[Ref, Node | None] = {}
         self._known: dict[FormulaNode, Ref] = {}
 
     def add(self, node: FormulaNode) -> Ref:
@@ -65,3 +72,74 @@ class Builder:
 
     def define(self, reserved: Ref, children: Iterable[Ref]) -> None:
         self.nodes[reserved] = Or(tuple(dict.fromkeys(children)))
+
+
+def prune(builder: Builder, roots: Sequence[Ref], source: Source) -> tuple[Formula, Callable[[Ref], Ref]]:
+    """The formula, and the function that gives a root's reference in it."""
+    renumbered = _constants(builder)
+    constant = frozenset(renumbered)
+
+    def children(ref: Ref) -> list[Ref]:
+        node = builder.nodes[ref]
+        return [c for c in node.children if abs(c) not in constant] if isinstance(node, And | Or) else []
+
+    def moved(ref: Ref) -> Ref:
+        return renumbered[ref] if ref > 0 else -renumbered[-ref]
+
+    nodes: list[FormulaNode] = [And(()), And(())]
+    starts = [abs(root) for root in roots if abs(root) not in constant]
+    for component in components(starts, lambda ref: map(abs, children(ref))):
+        inner = [children(ref) for ref in component]
+        members = set(component)
+        if negated := [-child for refs in inner for child in refs if -child in members]:
+            raise no_answer(
+                source,
+                next(
+                    (builder.early_negations[ref] for ref in negated if ref in builder.early_negations), None
+                ),
+                "a negative cycle: an atom depends on its own negation through this goal",
+                "such a program has no single meaning; break the cycle",
+            )
+        if len(component) == 1 and len(inner[0]) == 1 and inner[0] != component:
+            renumbered[component[0]] = moved(inner[0][0])
+            continue
+        renumbered.update((ref, len(nodes) + offset) for offset, ref in enumerate(component))
+        for ref, refs in zip(component, inner, strict=True):
+            node = builder.nodes[ref]
+            nodes.append(type(node)(tuple(map(moved, refs))) if isinstance(node, And | Or) else node)
+    return _with_used_groups(nodes, builder), moved
+
+
+def _constants(builder: Builder) -> dict[Ref, Ref]:
+    """The nodes that turned out true or false once the reserved disjunctions were defined."""
+    known = {TRUE: TRUE}
+    if not builder.reserved:
+        return known
+    parents: dict[Ref, list[tuple[Ref, int]]] = defaultdict(list)
+    undecided: dict[Ref, int] = {}
+    for ref, node in enumerate(builder.nodes[TRUE + 1 :], TRUE + 1):
+        if isinstance(node, And | Or):
+            undecided[ref] = len(node.children)
+            if not node.children:
+                known[ref] = FALSE
+            for child in node.children:
+                parents[abs(child)].append((ref, 1 if child > 0 else -1))
+    pending = list(known)
+    while pending:
+        settled = pending.pop()
+        for parent, sign in parents[settled]:
+            value = sign * known[settled]
+            deciding = TRUE if isinstance(builder.nodes[parent], Or) else FALSE
+            undecided[parent] -= 1
+            if parent not in known and (value == deciding or not undecided[parent]):
+                known[parent] = value
+                pending.append(parent)
+    return known
+
+
+def _with_used_groups(nodes: list[FormulaNode], builder: Builder) -> Formula:
+    used = sorted({node.group for node in nodes if isinstance(node, Choice)})
+    if len(used) < len(builder.groups):
+        number = {group: position for position, group in enumerate(used)}
+        nodes = [Choice(number[n.group], n.index) if isinstance(n, Choice) else n for n in nodes]
+    return Formula(tuple(nodes), tuple(builder.groups[group] for group in used))

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import Protocol, TypeAlias
 
+from neurorules.language.goals import COLLECTORS
 from neurorules.language.syntax import Clause, Head, Learnable, Neural, Node, Signature, Struct
 from neurorules.logic.formula import Learned, Predicted
 from neurorules.logic.grounding.builtins import RELATIONS, TESTS
 from neurorules.logic.grounding.choices import Lottery
-from neurorules.logic.grounding.conversion import from_syntax, shown
-from neurorules.logic.grounding.refusals import Refusal, Unsupported
+from neurorules.logic.grounding.conversion import from_syntax
+from neurorules.logic.grounding.refusals import Refusal
 from neurorules.logic.grounding.rules import (
     Apply,
     Call,
@@ -25,41 +26,31 @@ from neurorules.logic.grounding.rules import (
     Test,
 )
 from neurorules.logic.grounding.terms import (
-    Bindings,
-    Canonical,
     Compound,
     Value,
     Values,
     Var,
-    applied,
     name_and_args,
-    renamed_apart,
     resolve,
     variables_in,
 )
-
-if TYPE_CHECKING:
-    from neurorules.logic.grounding.database import Database
 
 # A goal, and its place in the program.
 Goal: TypeAlias = tuple[Value, Node | None]
 
 NEGATIONS = ("\\+", "not")
-COLLECTORS = ("findall", "all", "all_or_none")
-CONTROL_LEFT_OUT = {
-    Signature("->", 2): "if-then-else",
-    Signature("*->", 2): "if-then-else",
-    Signature("!", 0): "cut",
-}
 
 
-class CompiledHead(NamedTuple):
-    signature: Signature
-    negated: bool
-    rule: Rule
+class Predicates(Protocol):
+    """Where a goal finds its predicate."""
+
+    is_library: bool
+
+    def defines(self, signature: Signature) -> bool: ...
+    def predicate(self, signature: Signature) -> Predicate: ...
 
 
-def compile_clause(clause: Clause, number: int, database: Database) -> list[CompiledHead]:
+def compile_clause(clause: Clause, number: int, database: Predicates) -> list[tuple[Head, Rule]]:
     """One rule for each head, or for each value of a network's output."""
     scope: dict[str, Var] = {}
     heads = [(head, from_syntax(head.atom, scope)) for head in clause.heads]
@@ -79,9 +70,8 @@ def compile_clause(clause: Clause, number: int, database: Database) -> list[Comp
     ]
 
 
-def _compiled(head: Head, atom: Value, body: tuple[Step, ...]) -> CompiledHead:
-    args = atom.args if isinstance(atom, Compound) else ()
-    return CompiledHead(head.atom.signature, head.negated, Rule(args, body))
+def _compiled(head: Head, atom: Value, body: tuple[Step, ...]) -> tuple[Head, Rule]:
+    return head, Rule(atom.args if isinstance(atom, Compound) else (), body)
 
 
 def _weights(heads: Sequence[Head], scope: dict[str, Var]) -> tuple[Values, Learned | Predicted | None]:
@@ -126,7 +116,7 @@ def _outside_local_scopes(goals: list[Value]) -> Iterator[Value]:
 class BodyCompiler:
     """Compiles goals that stand in a clause of the predicate `owner`."""
 
-    database: Database
+    database: Predicates
     owner: Signature
 
     def steps(self, goals: Sequence[Goal]) -> tuple[Step, ...]:
@@ -162,8 +152,6 @@ class BodyCompiler:
                 return Collect(predicate, head, args[2], name == "findall", name != "all", node)
             case ("call", arity) if arity:
                 return Apply(args[0], args[1:], node)
-        if signature in CONTROL_LEFT_OUT:
-            return Test(_refuse, (f"{signature} ({CONTROL_LEFT_OUT[signature]})",), node)
         return None
 
     def _callable(self, goal: Goal) -> tuple[Predicate, Values]:
@@ -180,34 +168,6 @@ class BodyCompiler:
             return [Rule(head, self.steps([branch])) for branch in _operands(";", goal)]
 
         return Predicate(self.owner, load), head
-
-
-class RuntimeGoals:
-    """Compiles the goals of `call`, each once up to the names of its variables."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._predicates: dict[Value, Predicate] = {}
-
-    def call(self, step: Apply, bindings: Bindings, owner: Signature) -> Call:
-        renaming = Canonical()
-        goal, *extra = (resolve(term, bindings, renaming) for term in (step.goal, *step.extra))
-        if isinstance(goal, Var):
-            raise Refusal("the goal to call is a variable that has no value yet")
-        if (parts := name_and_args(goal)) is None:
-            raise Refusal(f"{shown(goal)} is not a goal that can be called")
-        goal = applied(parts[0], (*parts[1], *extra))
-        if goal not in self._predicates:
-            (apart,) = renamed_apart((goal,))
-            self._predicates[goal], _ = BodyCompiler(self._database, owner).auxiliary((apart, None))
-        return Call(self._predicates[goal], tuple(renaming), step.node)
-
-
-def _refuse(construct: str) -> bool:
-    raise Unsupported(
-        f"{construct} is not part of the language",
-        "write a rule for each case, using `\\+`; ProbLog lacks it too, so `--engine problog` will not help",
-    )
 
 
 def _argument(goal: Goal, position: int) -> Goal:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from neurorules.language.parser import MAX_DEPTH
-from neurorules.language.syntax import ListTerm, Number, String, Struct, Term, Variable
+from neurorules.language.parser import MAX_DEPTH, too_deep
+from neurorules.language.syntax import ListTerm, Node, Number, String, Struct, Term, Variable, children
 from neurorules.logic.grounding.terms import (
     NIL,
     Compound,
@@ -51,7 +51,7 @@ def fold(
 def from_syntax(term: Term, scope: dict[str, Var], *, cells: bool = False) -> Value:
     """`scope` holds the clause's variables by name. With `cells`, `'$cell'(x)` is a symbolic number."""
 
-    def build(node: Term, parts: list[Value]) -> Value:
+    def build(node: Node, parts: list[Value]) -> Value:
         if type(node) is Struct:
             if not parts:
                 return node.name
@@ -65,15 +65,8 @@ def from_syntax(term: Term, scope: dict[str, Var], *, cells: bool = False) -> Va
         assert isinstance(node, String)
         return Text(node.text)
 
-    return fold(term, _syntax_parts, build)
-
-
-def _syntax_parts(term: Term) -> Sequence[Term]:
-    if type(term) is Struct:
-        return term.args
-    if type(term) is ListTerm:
-        return term.items if term.tail is None else (*term.items, term.tail)
-    return ()
+    root: Node = term
+    return fold(root, children, build)
 
 
 def to_syntax(term: Value) -> Term:
@@ -113,13 +106,7 @@ def _parts(term: Value) -> Sequence[Value]:
 
 
 def is_too_deep(term: Value) -> bool:
-    """Whether hashing or printing the term's syntax tree, which recurse, could fail. Lists are flat there."""
-    size = term.size if isinstance(term, Functional) else 1
-    return size > MAX_DEPTH and fold(term, _parts, _depth) > MAX_DEPTH
-
-
-def _depth(term: Value, inner: list[int]) -> int:
-    return 1 + max(inner, default=0)
+    return isinstance(term, Functional) and term.size > MAX_DEPTH and too_deep(to_syntax(term)) is not None
 
 
 def shown(term: Value) -> str:

@@ -6,18 +6,27 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 
-from neurorules.language.builtins import RESERVED
+from neurorules.language.builtins import LEFT_OUT, PROVIDED
+from neurorules.language.directives import declares_vocabulary
 from neurorules.language.program import Program
 from neurorules.language.spelling import nearest
-from neurorules.language.syntax import ListTerm, Signature, Struct, Term
+from neurorules.language.syntax import Head, ListTerm, Signature, Struct, Term
 from neurorules.logic.grounding import library
-from neurorules.logic.grounding.compiling import CompiledHead, compile_clause
-from neurorules.logic.grounding.conversion import from_syntax
+from neurorules.logic.grounding.compiling import BodyCompiler, compile_clause
+from neurorules.logic.grounding.conversion import from_syntax, shown
 from neurorules.logic.grounding.refusals import Refusal, Unsupported
-from neurorules.logic.grounding.rules import Call, Negation, Observe, Predicate, Rule
-from neurorules.logic.grounding.terms import Var
+from neurorules.logic.grounding.rules import Apply, Call, Negation, Observe, Predicate, Rule
+from neurorules.logic.grounding.terms import (
+    Bindings,
+    Canonical,
+    Value,
+    Var,
+    applied,
+    name_and_args,
+    renamed_apart,
+    resolve,
+)
 
-_VOCABULARY_DIRECTIVES = ("column", "target")
 _LISTS = Struct("library", (Struct("lists"),))
 
 
@@ -31,7 +40,8 @@ class Database:
         self._program = program
         self._inputs = inputs
         self._predicates: dict[Signature, Predicate] = {}
-        self._compiled: dict[int, list[CompiledHead]] = {}
+        self._goals: dict[Value, Predicate] = {}
+        self._compiled: dict[int, list[tuple[Head, Rule]]] = {}
         self._clauses: dict[Signature, list[int]] = defaultdict(list)
         for number, clause in enumerate(program.clauses):
             for signature in {head.atom.signature for head in clause.heads}:
@@ -46,6 +56,20 @@ class Database:
             self._predicates[signature] = Predicate(signature, partial(self._load, signature))
         return self._predicates[signature]
 
+    def call(self, step: Apply, bindings: Bindings, owner: Signature) -> Call:
+        """The goal of `call`, compiled once up to the names of its variables."""
+        renaming = Canonical()
+        goal, *extra = (resolve(term, bindings, renaming) for term in (step.goal, *step.extra))
+        if isinstance(goal, Var):
+            raise Refusal("the goal to call is a variable that has no value yet")
+        if (parts := name_and_args(goal)) is None:
+            raise Refusal(f"{shown(goal)} is not a goal that can be called")
+        goal = applied(parts[0], (*parts[1], *extra))
+        if goal not in self._goals:
+            (apart,) = renamed_apart((goal,))
+            self._goals[goal], _ = BodyCompiler(self, owner).auxiliary((apart, None))
+        return Call(self._goals[goal], tuple(renaming), step.node)
+
     @cached_property
     def _library(self) -> Database:
         return Database(library.lists(), {}, is_library=True)
@@ -57,21 +81,21 @@ class Database:
             return [_input_rule(atom) for atom in self._inputs[signature]]
         if not signature.name.startswith("$") and self._library.defines(signature):
             return self._library._own_rules(signature)
-        if signature in RESERVED or signature in library.LEFT_OUT:
+        if signature in LEFT_OUT:
+            raise Unsupported(f"{signature} is not part of the language", LEFT_OUT[signature])
+        if signature in PROVIDED:
             raise Unsupported(f"{signature} is not among the built-ins of this engine")
         if self._unknown_fails:
             return []
         raise Refusal(f"{signature} has no clause", self._hint(signature))
 
     def _own_rules(self, signature: Signature) -> list[Rule]:
-        heads = [
-            head
-            for number in self._clauses[signature]
-            for head in self._heads(number)
-            if head.signature == signature
-        ]
-        causes = [head.rule for head in heads if not head.negated]
-        inhibitors = [head.rule for head in heads if head.negated]
+        causes: list[Rule] = []
+        inhibitors: list[Rule] = []
+        for number in self._clauses[signature]:
+            for head, rule in self._heads(number):
+                if head.atom.signature == signature:
+                    (inhibitors if head.negated else causes).append(rule)
         if not inhibitors:
             return causes
         args = tuple(Var() for _ in range(signature.arity))
@@ -79,7 +103,7 @@ class Database:
         caused = Call(Predicate(signature, lambda: causes), args, place)
         return [Rule(args, (caused, Negation(Predicate(signature, lambda: inhibitors), args, place)))]
 
-    def _heads(self, number: int) -> list[CompiledHead]:
+    def _heads(self, number: int) -> list[tuple[Head, Rule]]:
         # The heads of one clause may belong to several predicates, and have to share its lottery.
         if number not in self._compiled:
             clause = self._program.clauses[number]
@@ -122,9 +146,7 @@ def unknown_fails(program: Program) -> bool:
                 imports
             ):
                 pass
-            case Struct(name) if name in _VOCABULARY_DIRECTIVES:
-                pass
-            case goal:
+            case goal if not declares_vocabulary(directive):
                 refusal = Unsupported(f"this engine does not run the directive `:- {goal}.`")
                 raise refusal.at(program.source, directive)
     return fails

@@ -6,19 +6,6 @@ from functools import cache
 
 from neurorules.language.parser import parse_program
 from neurorules.language.program import Program
-from neurorules.language.syntax import Signature
-
-LEFT_OUT = frozenset(
-    Signature(name, arity)
-    for name, arities in {
-        "enum_groups": (3, 4),
-        "select": (4,),
-        "selectchk": (4,),
-        "select_uniform": (4,),
-        "select_weighted": (4, 5),
-    }.items()
-    for arity in arities
-)
 
 # Predicates whose names start with `$` are private.
 _LISTS = r"""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from neurorules.errors import InferenceError, NeurorulesError, ProgramError, UnsupportedError
-from neurorules.language.program import Source
+from neurorules.language.source import Source
 from neurorules.language.syntax import Node
 
 OTHER_ENGINE = "`neurorules query --engine problog` runs the program in ProbLog itself"

@@ -10,21 +10,11 @@ from collections.abc import Generator, Iterable
 from functools import partial
 from typing import TypeAlias
 
-from neurorules.language.program import Source
+from neurorules.language.source import Source
 from neurorules.language.syntax import Node
 from neurorules.logic.formula import FALSE, TRUE, Input, Ref
-from neurorules.logic.grounding.budget import (
-    ANSWER_STEPS,
-    GROUP_STEPS,
-    NODE_STEPS,
-    TABLE_STEPS,
-    Budget,
-    copying_steps,
-    walking_steps,
-)
+from neurorules.logic.grounding.budget import GROUP_STEPS, NODE_STEPS, Budget, copying_steps, walking_steps
 from neurorules.logic.grounding.builder import Builder
-from neurorules.logic.grounding.collecting import possible_lists, solutions_of
-from neurorules.logic.grounding.compiling import RuntimeGoals
 from neurorules.logic.grounding.database import Database
 from neurorules.logic.grounding.refusals import OTHER_ENGINE, Refusal, Unsupported
 from neurorules.logic.grounding.rules import (
@@ -39,7 +29,15 @@ from neurorules.logic.grounding.rules import (
     Step,
     Test,
 )
-from neurorules.logic.grounding.tables import Answer, Completion, Frame, Proof, Table
+from neurorules.logic.grounding.tables import (
+    Answer,
+    Completion,
+    Frame,
+    Proof,
+    Table,
+    possible_lists,
+    solutions_of,
+)
 from neurorules.logic.grounding.terms import (
     Bindings,
     Canonical,
@@ -51,19 +49,19 @@ from neurorules.logic.grounding.terms import (
     unify,
 )
 
+_TABLE_STEPS = 8
+_ANSWER_STEPS = 3
+
 Task: TypeAlias = Generator["Task", None, None]
 
 
 class Solver:
-    """`early_negations` has the place of each negation whose goal was not yet complete."""
-
     def __init__(self, database: Database, source: Source, budget: Budget) -> None:
         self.builder = Builder()
-        self.early_negations: dict[Ref, Node | None] = {}
         self._source = source
         self._spend = budget.spend
         self._tables: dict[tuple[Predicate, Values, bool], Table] = {}
-        self._runtime_goals = RuntimeGoals(database)
+        self._database = database
         self._completion = Completion(self.builder)
         self._place: Node | None = None
 
@@ -106,7 +104,7 @@ class Solver:
         self._completion.enter(table)
         rules = table.predicate.candidates(table.args)
         self._spend(
-            table.predicate, TABLE_STEPS + len(rules) + (copying_steps(table.args) if table.variables else 0)
+            table.predicate, _TABLE_STEPS + len(rules) + (copying_steps(table.args) if table.variables else 0)
         )
         for head, body in rules:
             bindings: Bindings = {}
@@ -169,9 +167,7 @@ class Solver:
         if type(step) is Collect:
             return self._collect(step, frame)
         assert type(step) is Apply
-        return self._call(
-            self._runtime_goals.call(step, frame.bindings, frame.table.predicate.signature), frame
-        )
+        return self._call(self._database.call(step, frame.bindings, frame.table.predicate.signature), frame)
 
     def _conclude(self, table: Table, bindings: Bindings, proof: Proof) -> Answer | None:
         """Record a proof. Returns its answer if that is new."""
@@ -185,7 +181,7 @@ class Solver:
         steps = 1 + len(refs) + (copying_steps(values) if renaming else 0)
         key = len(table.answers) if table.each_proof else values
         known = table.answers.get(key)
-        self._spend(table.predicate, steps if known else steps + ANSWER_STEPS)
+        self._spend(table.predicate, steps if known else steps + _ANSWER_STEPS)
         if ref == FALSE:
             return None
         if known:
@@ -232,7 +228,7 @@ class Solver:
         elif not table.provable:
             # Whether this closes a cycle is seen once the calls are complete and the constants are folded.
             table.provable = self.builder.reserve()
-            self.early_negations[table.provable] = step.node or frame.table.node
+            self.builder.early_negations[table.provable] = step.node or frame.table.node
         if task := self._go_on(frame, frame.bindings, -table.provable):
             yield task
 

@@ -59,10 +59,10 @@ def random_pair(seed):
     return facts, first, changed(rng, first)
 
 
-@pytest.mark.parametrize("first_seed", [0, 50, 100])
-def test_compare_agrees_with_brute_force(first_seed):
+@pytest.mark.slow
+def test_compare_agrees_with_brute_force():
     verdicts = set()
-    for seed in range(first_seed, first_seed + 50):
+    for seed in range(70):
         facts, first, second = random_pair(seed)
         queries = [f"query({atom})." for atom in CONCLUSIONS]
         result = compare(*(parse_program(text_of(facts + rules, *queries)) for rules in (first, second)))

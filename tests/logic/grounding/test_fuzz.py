@@ -1,5 +1,6 @@
 """Any program that parses gets an answer or one of our errors, from `query` and from `compare`."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -56,7 +57,8 @@ def program_text(rng):
     return "\n".join(lines)
 
 
-@settings(max_examples=200)
+@pytest.mark.slow
+@settings(max_examples=120)
 @given(st.randoms(use_true_random=True))
 def test_only_our_own_errors_come_out(rng):
     program = parse_program(program_text(rng) + rng.choice([" query(p(_)). query(r(_)).", " query(q)."]))

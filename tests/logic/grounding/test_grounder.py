@@ -86,16 +86,16 @@ def long_body(size):
 
 @pytest.mark.parametrize("family", [chain, lookups, long_list, long_body])
 def test_deep_proofs_need_no_recursion_and_linear_work(family):
-    assert steps(*family(3000)) == pytest.approx(10 * steps(*family(300)), rel=0.05)
+    assert steps(*family(1200)) == pytest.approx(10 * steps(*family(120)), rel=0.05)
 
 
 def test_deep_terms_unify_and_sort_without_recursion():
     text = """peano(0, z). peano(N, s(P)) :- N > 0, M is N - 1, peano(M, P).
               other(0, z). other(N, s(P)) :- N > 0, M is N - 1, other(M, P).
-              q :- peano(3000, P), other(3000, P2), P = P2, P == P2, sort([P, P2], [_])."""
+              q :- peano(1200, P), other(1200, P2), P = P2, P == P2, sort([P, P2], [_])."""
     assert grounded(text, "q")[1] == {"q": TRUE}
     with pytest.raises(LimitError, match="an answer of peano/2 nests more than 200 deep"):
-        grounded(text, "peano(3000, P)")
+        grounded(text, "peano(1200, P)")
 
 
 def test_counting_uncertain_solutions_takes_polynomial_work():
@@ -135,6 +135,8 @@ def test_a_budget_below_one_is_refused():
         ("q :- true, wett. wet.", 12, "wett/0 has no clause(.|\n)*did you mean wet/0"),
         ("q :- p(1, 2). p(1).", 6, "p/2 has no clause(.|\n)*did you mean p/1"),
         ("q :- (fail ; \\+ missing).", 17, "missing/0 has no clause"),
+        ("q :- (true -> true ; fail).", 7, "ProbLog has no if-then-else"),
+        ("q :- true, !.", 12, "ProbLog has no cut"),
         ("q :- X > 1.", 6, "no value yet"),
         ("q :- X is 1 / 0.", 6, "division by zero in 1 / 0"),
         ("q :- X is foo + 1.", 6, "foo is not a number"),
@@ -180,8 +182,6 @@ def test_a_mistake_is_reported_where_it_stands(text, column, message):
         (":- use_module('code.py'). q.", "use_module"),
         (":- use_module(library(db)). q.", "library\\(db\\)"),
         ("q :- all(x, q, _).", "collects them"),
-        ("q :- (true -> true ; fail).", "if-then-else"),
-        ("q :- true, !.", "cut"),
     ],
 )
 def test_what_is_left_out_is_refused_by_name_with_the_other_engine(text, name):

@@ -1,9 +1,29 @@
-"""How text is spelt as an atom or a string, so that ProbLog loads it and we read it back."""
+"""The operators, and how atoms and strings are spelt so that ProbLog loads them and we read them back."""
 
 from __future__ import annotations
 
 import re
 from functools import lru_cache
+
+ANYTHING = 1201
+ARGUMENT = 900
+COMPARISON = 700
+SIGNED = 200
+_COMPARISONS = r"= \= == \== < > =< >= =:= =\= @< @> @=< @>= =.. =@= is as"
+# Each operator's priority, then the loosest that its left and right operands may be without parentheses.
+INFIX = {
+    ":-": (1200, 1100, 1100),
+    ";": (1100, 1050, 1100),
+    "->": (1050, 1000, 1050),
+    ",": (1000, ARGUMENT, 1000),
+    "::": (950, ARGUMENT, ARGUMENT),
+    **dict.fromkeys(_COMPARISONS.split(), (COMPARISON, 600, 600)),
+    ":": (600, 500, 600),
+    **dict.fromkeys(("+", "-", "#", "/\\", "\\/", "><", "xor"), (500, 500, 450)),
+    "^": (450, 0, 0),
+    **dict.fromkeys(("*", "/", "//", "<<", ">>", "mod", "rem", "div", "rdiv"), (400, 400, SIGNED)),
+    "**": (SIGNED, 0, 0),
+}
 
 _DECODED = {"\\": "\\", "'": "'", '"': '"', "n": "\n", "t": "\t", "r": "\r"}
 _ENCODED = {"\n": "\\n", "\t": "\\t", "\r": "\\r"}

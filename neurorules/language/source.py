@@ -1,13 +1,15 @@
-"""Turns the place where parsing stopped into a message that says what to change."""
+"""A program's text, and messages that point into it and say what to change."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from lark import UnexpectedInput, UnexpectedToken
 
-from neurorules.errors import Diagnostic
-from neurorules.language.program import Source
+from neurorules.errors import Diagnostic, ProgramError, Severity
+from neurorules.language.syntax import Node, Position
 
 _PIECE = re.compile(r"""%.*|/\*[\s\S]*?\*/|'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|\w+|\S""")
 _FULL_STOP = "end the clause with a full stop"
@@ -28,6 +30,32 @@ _HABITS = (
     (r"(#|//)\s", "a comment starts with `%`"),
     (r"\.[^\W\d]", "put a space or a new line after the full stop"),
 )
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where statements were read from, so that a message can point into the text."""
+
+    name: str = "<program>"
+    text: str = field(default="", repr=False)
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def diagnostic(
+        self, node: Node | None, message: str, suggestion: str = "", severity: Severity = "error"
+    ) -> Diagnostic:
+        line, column = node.position if node is not None and node.position else (0, 0)
+        excerpt = self._lines[line - 1] if 0 < line <= len(self._lines) else ""
+        return Diagnostic(message, self.name, line, column, excerpt, suggestion, severity)
+
+    def diagnostic_at(self, offset: int, message: str, suggestion: str = "") -> Diagnostic:
+        line, column = self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
+        return self.diagnostic(Node(position=Position(line, column)), message, suggestion)
+
+    def error(self, node: Node | None, message: str, suggestion: str = "") -> ProgramError:
+        return ProgramError(self.diagnostic(node, message, suggestion))
 
 
 def explain_syntax_error(error: UnexpectedInput, source: Source) -> Diagnostic:
