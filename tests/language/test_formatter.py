@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -27,6 +28,7 @@ gaps = st.lists(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(gaps, min_size=9, max_size=9))
 def test_formatting_keeps_every_comment_and_the_meaning_and_is_idempotent(between):
     tokens = ["0.5::a.", "b", ":-", "a", ",", "c('%').", ":- d.", "e."]

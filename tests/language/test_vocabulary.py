@@ -43,6 +43,7 @@ def test_any_names_become_distinct_plain_atoms(names):
     assert all(is_plain(name) and not is_reserved(name) for name in predicates)
 
 
+@pytest.mark.slow
 @given(texts, st.lists(texts | st.integers() | st.just(0.5), min_size=2, unique=True), st.booleans())
 def test_a_vocabulary_survives_as_directives(name, values, optional):
     columns = (
