@@ -9,6 +9,7 @@ import time
 from collections import defaultdict
 
 import numpy as np
+from rules_common import as_examples
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
@@ -18,11 +19,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 import neurorules as nr
 from neurorules import datasets
-from neurorules.formats.tables import encode, encode_labels, infer_vocabulary
-from neurorules.learn.arguments.evolution import evolve
+from neurorules.formats.tables import infer_vocabulary
 from neurorules.learn.arguments.genome import joined, size
-from neurorules.learn.arguments.learning import Settings
-from neurorules.learn.arguments.space import Space
+from neurorules.learn.arguments.learn import GraphSpace
+from neurorules.learn.arguments.search import evolve
+from neurorules.learn.arguments.settings import ArgumentSettings
 
 HIDDEN_ONLY = {"max_joint": 1}
 RUNS = {
@@ -114,20 +115,20 @@ def random_genome(breeder):
     return breeder.repaired(genome)
 
 
-def search_scores(rows, labels, space, seed):
+def search_scores(examples, space, seed):
     """The best score that each search reaches in the processor time that the genetic one takes."""
-    start, genetic = time.process_time(), space.search(rows, labels, np.random.default_rng(seed))
+    start, genetic = time.process_time(), space.search(examples, np.random.default_rng(seed))
     seeds = genetic.greedy()
-    score = genetic.default_score(space.limits)
+    score = genetic.default_score()
     found = {"greedy, once": genetic.best(score)}
-    evolve(genetic, seeds, score, population_size=Settings.population_size, generations=Settings.generations)
+    evolve(genetic, seeds, score, ArgumentSettings())
     found["genetic"], seconds = genetic.best(score), time.process_time() - start
     steps = {
         "greedy, restarted": lambda search: search.greedy(),
         "random": lambda search: search.trained([random_genome(search.breeder) for _ in range(8)]),
     }
     for name, step in steps.items():
-        end, search = time.process_time() + seconds, space.search(rows, labels, np.random.default_rng(seed))
+        end, search = time.process_time() + seconds, space.search(examples, np.random.default_rng(seed))
         while time.process_time() < end:
             step(search)
         found[name] = search.best(score)
@@ -139,11 +140,11 @@ def search_scores(rows, labels, space, seed):
 
 def search(seeds):
     for name, (load, edges) in SEARCHED.items():
-        data, settings = load(), Settings(max_edges=edges)
+        data, settings = load(), ArgumentSettings(max_edges=edges)
         vocabulary = infer_vocabulary(data.table, data.target)
-        rows, labels = encode(data.table, vocabulary), encode_labels(data.table, vocabulary)
-        space = Space(settings.forms, settings.limits(classes=2))
-        runs = [search_scores(rows, labels, space, seed) for seed in range(seeds)]
+        examples = as_examples(data.table, vocabulary)
+        space = GraphSpace(settings.forms, settings.limits(classes=2))
+        runs = [search_scores(examples, space, seed) for seed in range(seeds)]
         for method in runs[0]:
             score, right, count, seconds = np.mean([run[method] for run in runs], axis=0)
             print(

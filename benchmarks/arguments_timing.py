@@ -14,13 +14,14 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
+from rules_common import as_examples
 
 from neurorules import datasets
-from neurorules.formats.tables import encode, encode_labels, infer_vocabulary, write_table
+from neurorules.formats.tables import infer_vocabulary, write_table
 from neurorules.learn.arguments import search as search_module
-from neurorules.learn.arguments.evolution import ISLAND_SIZE, evolve, generation
-from neurorules.learn.arguments.learning import Settings
-from neurorules.learn.arguments.space import Space
+from neurorules.learn.arguments.learn import GraphSpace
+from neurorules.learn.arguments.search import ISLAND_SIZE, evolve, generation
+from neurorules.learn.arguments.settings import ArgumentSettings
 from neurorules.learn.arguments.training import train
 
 NEURORULES = [sys.executable, "-c", "from neurorules.cli.main import main; main()"]
@@ -68,13 +69,12 @@ def train_alone(examples, individual):
 
 
 def one_generation(data, edges):
-    vocabulary, settings = infer_vocabulary(data.table, data.target), Settings(max_edges=edges)
-    rows, labels = encode(data.table, vocabulary), encode_labels(data.table, vocabulary)
-    search = Space(settings.forms, settings.limits(2)).search(rows, labels, np.random.default_rng(0))
-    examples = search.breeder.catalogue.examples
-    evolve(
-        search, search.greedy(), search.default_score(settings.limits(2)), population_size=24, generations=3
+    vocabulary, settings = infer_vocabulary(data.table, data.target), ArgumentSettings(max_edges=edges)
+    search = GraphSpace(settings.forms, settings.limits(2)).search(
+        as_examples(data.table, vocabulary), np.random.default_rng(0)
     )
+    examples = search.breeder.catalogue.examples
+    evolve(search, search.greedy(), search.default_score(), ArgumentSettings(generations=3))
     with patch.object(search_module, "train", wraps=train) as spy:
         islands = range(settings.population_size // ISLAND_SIZE)
         whole = timed(lambda: [generation(search, search.front()[::-1], ISLAND_SIZE) for _ in islands])

@@ -13,9 +13,11 @@ from neurorules.errors import NeurorulesWarning
 from neurorules.formats.tables import as_table, encode, encode_labels, infer_vocabulary
 from neurorules.language.parser import parse_program
 from neurorules.language.program import Program
-from neurorules.learn.rules.learning import learn_rules
-from neurorules.learn.rules.settings import Settings
+from neurorules.learn.rules.learn import learn as learn_rules
+from neurorules.learn.rules.settings import RuleSettings
 from neurorules.learn.rules.summary import RuleSummary
+from neurorules.learn.run import Run
+from neurorules.learn.tables import Examples
 from neurorules.tabular.model import most_probable
 from neurorules.tabular.rules import TableProgram
 
@@ -46,7 +48,7 @@ def with_fresh_rows(generate, rows, **settings):
 
 
 @dataclass(frozen=True)
-class Run:
+class Trial:
     program: Program
     summary: RuleSummary
     seconds: float
@@ -60,19 +62,21 @@ class Run:
         return {"accuracy": accuracy, **size, "seconds": self.seconds}
 
 
+def as_examples(table, vocabulary):
+    return Examples.unweighted(encode(table, vocabulary), encode_labels(table, vocabulary))
+
+
 def learn(dataset, seed, **settings):
     """Learn from the training part alone, print the program, load the text and run it on the test part."""
     train, test = parts(dataset, seed)
     vocabulary = infer_vocabulary(train, dataset.target)
     start = time.process_time()
-    learned = learn_rules(
-        encode(train, vocabulary), encode_labels(train, vocabulary), Settings(seed=seed, **settings)
-    )
+    learned = learn_rules(as_examples(train, vocabulary), RuleSettings(**settings), Run(seed=seed))
     seconds = time.process_time() - start
-    program = parse_program(str(learned.program))
+    program = parse_program(str(learned.model))
     model = TableProgram(program)
     probabilities = model.probabilities(encode(test, replace(model.vocabulary, columns=model.columns)))
-    return Run(program, learned.summary, seconds, probabilities, encode_labels(test, program.vocabulary))
+    return Trial(program, learned.summary, seconds, probabilities, encode_labels(test, program.vocabulary))
 
 
 class Results:

@@ -9,13 +9,13 @@ from rules_common import SEEDS, Results, learn, parts, table_head, table_row
 from rules_peers import TABLES
 
 from neurorules.formats.tables import encode, encode_labels, infer_vocabulary
-from neurorules.learn.rules.assessing import Assessment
 from neurorules.learn.rules.binarise import binarise
 from neurorules.learn.rules.concepts import truths
-from neurorules.learn.rules.examples import Examples
-from neurorules.learn.rules.learning import learn_rules
+from neurorules.learn.rules.learn import learn as learn_rules
 from neurorules.learn.rules.network import train_network
-from neurorules.learn.rules.settings import Settings
+from neurorules.learn.rules.settings import RuleSettings
+from neurorules.learn.run import Run
+from neurorules.learn.tables import Examples
 from neurorules.tabular.rows import Rows
 
 NAMES = ["tic-tac-toe", "monk-1", "monk-2", "monk-3", "iris", "wine", "breast-cancer", "planted-8"]
@@ -54,12 +54,11 @@ def measure(name, seed):
     rows, labels = encode(train, vocabulary), encode_labels(train, vocabulary)
     test, truth = encode(test, vocabulary), encode_labels(test, vocabulary)
     rng = np.random.default_rng(seed)
-    space = binarise(Examples(rows, labels, np.ones(len(rows))))
-    network, _ = train_network(space, rng, device=None, progress=False)
+    space = binarise(Examples.unweighted(rows, labels))
+    network, _ = train_network(space, rng, Run())
     votes, size = own_rules(network, rows, labels, test)
-    pupil = learn_rules(
-        *taught(network, rows, labels, rng), Settings(method="search", seed=seed), test=(test, truth)
-    )
+    lessons = Examples.unweighted(*taught(network, rows, labels, rng), Examples.unweighted(test, truth))
+    pupil = learn_rules(lessons, RuleSettings(method="search"), Run(seed=seed)).summary
 
     def learned(**settings):
         figures = learn(dataset, seed, **settings).figures
@@ -71,7 +70,7 @@ def measure(name, seed):
         "search, no helpers": learned(method="search", helpers=False),
         "search": learned(method="search"),
         "DCR, then search": learned(method="dcr"),
-        "search, taught by DCR": (Assessment(pupil.program, test, truth).accuracy, pupil.summary.literals),
+        "search, taught by DCR": (pupil.accuracy, pupil.literals),
     }
 
 

@@ -5,13 +5,16 @@ from __future__ import annotations
 import warnings
 from abc import ABCMeta, abstractmethod
 from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, Self
+from inspect import signature
+from numbers import Integral
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -22,35 +25,45 @@ from neurorules.formats.tables.inference import declared_kinds, vocabulary_for
 from neurorules.formats.tables.table import distinct_names
 from neurorules.formats.tables.text import as_text, shown
 from neurorules.language.vocabulary import Column, Kind, Value
+from neurorules.learn.run import Run, require_count
+from neurorules.learn.tables import Examples
 from neurorules.tabular.model import TableModel, most_probable
 from neurorules.tabular.rows import Rows
 from neurorules.words import counted
+
+_Settings = TypeVar("_Settings")
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     """Takes a DataFrame, an array or lists, with Boolean, categorical and numeric columns and missing cells.
 
-    A subclass writes `__init__` and `_fit`. If it has a parameter `kinds`, that overrides the kind of the
-    columns that it names. Named columns are matched by name at prediction, in any order and among others.
+    A subclass is a dataclass of its parameters, with `_fit`. Named columns are matched by name at prediction,
+    in any order and among others.
 
     After `fit`, `vocabulary_` says how each column was read, and `model_` is what predicts.
     """
 
-    @abstractmethod
-    def _fit(self, rows: Rows, labels: np.ndarray) -> TableModel:
-        """Learn a model. `labels` are indices into the values of `rows.vocabulary.target`."""
+    n_jobs: int | None
+    kinds: Mapping[str, str] | None
+    random_state: int | np.random.RandomState | None
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from the rows of `X` that have a label in `y`."""
+    @abstractmethod
+    def _fit(self, examples: Examples, run: Run) -> TableModel:
+        """Learn a model, and keep what users may want to see of it."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the rows of `X` that have a label in `y`. A row of weight 2 counts as two rows."""
         table = as_table(X, name="X")
         name = _target_name(y, table)
-        table, y = _labelled(table, self._checked_target(y, len(table)))
-        classes, indices = _classes(y)
+        y, weights = self._checked_target(y, len(table)), _as_weights(sample_weight, len(table))
+        positions = _labelled(y)
+        table = table if len(positions) == len(y) else table.take(positions)
+        classes, indices = _classes(y[positions])
         target, values = _target_column(name, classes)
         labels = np.array([target.values.index(value) for value in values])[indices]
-        kinds = declared_kinds(table, getattr(self, "kinds", None))
-        vocabulary = vocabulary_for(table, target, labels, kinds, set())
-        self.model_ = self._fit(encode(table, vocabulary), labels)
+        vocabulary = vocabulary_for(table, target, labels, declared_kinds(table, self.kinds), set())
+        examples = Examples(encode(table, vocabulary), labels, weights[positions], positions)
+        self.model_ = self._fit(examples, Run(seed=self._seed(), jobs=self.n_jobs))
         self.vocabulary_, self.classes_, self.n_features_in_ = vocabulary, classes, len(table.header)
         self._class_values, self._header = values, table.header
         if table.layout.header:
@@ -80,6 +93,19 @@ class TableClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
+
+    def _settings(self, kind: Callable[..., _Settings]) -> _Settings:
+        """The learner's settings, from the parameters of the same names."""
+        given = {name: getattr(self, name) for name in signature(kind).parameters}
+        if isinstance(weights := given.get("class_weight"), Mapping):
+            given["class_weight"] = {as_category(as_text(label)): each for label, each in weights.items()}
+        return kind(**given)
+
+    def _seed(self) -> int:
+        if not isinstance(self.random_state, Integral):
+            return int(check_random_state(self.random_state).randint(2**31))
+        require_count("random_state", self.random_state, 0)
+        return int(self.random_state)
 
     def _probabilities(self, X: Any) -> np.ndarray:
         rows = self._rows(X)
@@ -128,15 +154,27 @@ def _target_name(y: Any, table: Table) -> str:
     return distinct_names([*table.header, own if isinstance(own, str) else "y"])[-1]
 
 
-def _labelled(table: Table, y: np.ndarray) -> tuple[Table, np.ndarray]:
+def _as_weights(sample_weight: Any, rows: int) -> np.ndarray:
+    try:
+        weights = np.asarray(1 if sample_weight is None else sample_weight, float)
+    except (TypeError, ValueError):
+        raise DataError("sample_weight must hold numbers") from None
+    if weights.shape not in ((), (rows,)):
+        raise DataError(
+            f"sample_weight must hold one number for each of the {rows} rows, not shape {weights.shape}"
+        )
+    return np.broadcast_to(weights, rows)
+
+
+def _labelled(y: np.ndarray) -> np.ndarray:
+    """The places of the rows that have a label."""
     missing = pd.isna(y)
     if missing.all():
         raise DataError("Input y contains NaN in every row, so there is nothing to learn from")
-    if not missing.any():
-        return table, y
-    message = f"leaving out {counted(int(missing.sum()), 'row')} with no label in y"
-    warnings.warn(message, NeurorulesWarning, stacklevel=3)
-    return table.take(np.flatnonzero(~missing)), y[~missing]
+    if missing.any():
+        message = f"leaving out {counted(int(missing.sum()), 'row')} with no label in y"
+        warnings.warn(message, NeurorulesWarning, stacklevel=3)
+    return np.flatnonzero(~missing)
 
 
 def _classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -55,7 +55,7 @@ def test_a_refit_may_write_over_its_file_but_learning_may_not(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--refit"], "--refit needs --known"),
+        (["--refit"], "needs known rules (--known FILE)"),
         (["--known", "absent.nr"], "cannot read absent.nr"),
         (["--class-weight", "heavy"], "CLASS=WEIGHT"),
         (["--class-weight", "2=3"], "not a class of y"),

@@ -15,8 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from neurorules.errors import DataError, NeurorulesWarning
 from neurorules.formats.tables import encode, infer_vocabulary, read_table
-from neurorules.learn.arguments.classifier import ArgumentClassifier
-from neurorules.learn.rules.classifier import RuleClassifier
+from neurorules.learn.classifiers import ArgumentClassifier, RuleClassifier
 
 QUICK = {
     "rules": partial(RuleClassifier, method="search", random_state=0),

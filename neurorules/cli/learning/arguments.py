@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from neurorules.cli.learning.job import Job
-from neurorules.cli.tables import read_job
-from neurorules.files import write_text
-
-if TYPE_CHECKING:
-    from neurorules.learn.arguments.summary import GraphSummary
+from neurorules.cli.learning.job import JOBS, Job, TextResult, read_examples
+from neurorules.language.printer import comment
+from neurorules.learn.arguments.settings import NUMERIC_FORMS, USUAL_EDGES, ArgumentSettings
+from neurorules.learn.run import Run
 
 
-def _limit(flag: str, description: str) -> click.Option:
-    return click.Option([flag], type=int, metavar="N", help=f"arguments: {description}")
+def _count(name: str, description: str, unset: object = "no limit") -> click.Option:
+    text = f"arguments: {description}  [default: {getattr(ArgumentSettings, name) or unset}]"
+    return click.Option([f"--{name.replace('_', '-')}"], type=int, metavar="N", help=text)
 
 
 OPTIONS = [
-    _limit("--max-edges", "the most edges; a joint edge counts once for each source.  [default: 20]"),
-    _limit("--max-depth", "the longest path; 1 allows no hidden argument.  [default: 2]"),
-    _limit("--max-width", "the most hidden arguments in a layer.  [default: 12]"),
-    _limit("--max-out-degree", "the most edges that leave one argument.  [default: no limit]"),
-    _limit("--max-joint", "the most sources of one edge; 1 allows no joint edge.  [default: 3]"),
+    _count("max_edges", "the most edges; a joint edge counts once for each source.", USUAL_EDGES),
+    _count("max_depth", "the longest path; 1 allows no hidden argument."),
+    _count("max_width", "the most hidden arguments in a layer."),
+    _count("max_out_degree", "the most edges that leave one argument."),
+    _count("max_joint", "the most sources of one edge; 1 allows no joint edge."),
     click.Option(
         ["--numeric"],
-        type=click.Choice(["thresholds", "bins", "fuzzy"]),
+        type=click.Choice(NUMERIC_FORMS),
         multiple=True,
         help="arguments: what a numeric column may become. Repeatable.  [default: all three]",
     ),
@@ -36,22 +35,19 @@ OPTIONS = [
         metavar="LAMBDA",
         help="arguments: the weight of size against accuracy, from 0 to 1.  [default: from the table]",
     ),
-    _limit("--population-size", "the graphs in a generation.  [default: 24]"),
-    _limit("--generations", "how long the search runs.  [default: 30]"),
-    click.Option(["--jobs"], type=click.INT, metavar="N", help="Processes to work in; -1 for all cores."),
+    _count("population_size", "the graphs in a generation."),
+    _count("generations", "how long the search runs."),
+    JOBS,
 ]
 
 
-def learn(job: Job, jobs: int | None, **options: Any) -> GraphSummary:
-    from neurorules.learn.arguments.learning import Settings, accuracy_of, learn_front
-    from neurorules.learn.arguments.summary import GraphSummary
+def learn(job: Job, jobs: int | None, **options: Any) -> TextResult:
+    from neurorules.learn.arguments.learn import learn as learn_graph
 
-    given = {name: value for name, value in options.items() if value not in (None, ())}
-    settings = Settings(n_jobs=jobs, **given)
-    tables = read_job(job)
-    front = learn_front(tables.train.rows, tables.train.labels, settings, seed=job.seed, progress=True)
-    if job.output is not None:
-        write_text(job.output, str(front.best.graph))
-    test = tables.test
-    held_out = [accuracy_of(point.graph, test.rows, test.labels) for point in front.points] if test else None
-    return GraphSummary(front, held_out, job.output)
+    settings = ArgumentSettings(**{name: value for name, value in options.items() if value not in (None, ())})
+    run = Run(seed=job.seed, jobs=jobs, progress=True)
+    learned = learn_graph(read_examples(job), settings, run)
+    graph, summary = learned.model, str(learned.summary)
+    if job.output is None:
+        return job.finish(learned, "\n".join([str(graph), *map(comment, summary.split("\n"))]))
+    return job.finish(learned, "\n".join([*map(str, graph.program.clauses), "", summary]))

@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import click
+import numpy as np
+
+from neurorules.errors import SettingError
+from neurorules.files import write_text
+from neurorules.language.spelling import nearest
+from neurorules.learn.rules.concepts import numbers
+from neurorules.learn.run import Learned
+from neurorules.learn.tables import Examples
+from neurorules.tabular.rows import Rows
 
 COUNT = click.IntRange(min=1)
 
@@ -32,3 +42,45 @@ class Job:
 
     def ends_in(self, *suffixes: str) -> bool:
         return self.data.suffix.lower() in suffixes
+
+    def finish(self, learned: Learned[Any, Any], text: str) -> TextResult:
+        """Write a model that is text to the output file, if there is one. `text` is what the user sees."""
+        if self.output is not None:
+            write_text(self.output, str(learned.model))
+            text += f"\nWrote {self.output}."
+        return TextResult(
+            text, {**learned.summary.as_dict(), "program": str(learned.model), "output": self.output}
+        )
+
+
+@dataclass(frozen=True)
+class TextResult:
+    text: str
+    content: dict[str, Any]
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.content
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def read_examples(job: Job, weights: str | None = None) -> Examples:
+    """The job's tables. The column of `weights` is not an input."""
+    from neurorules.cli.tables import read_job
+
+    tables = read_job(job)
+    rows, labels = tables.train.rows, tables.train.labels
+    test = None if tables.test is None else Examples.unweighted(tables.test.rows, tables.test.labels)
+    if weights is None:
+        return Examples(rows, labels, np.ones(len(rows)), tables.train.positions, test)
+    columns = {column.name: column for column in rows.vocabulary.columns}
+    if (column := columns.pop(weights, None)) is None:
+        meant = nearest(weights, list(columns))
+        advice = f"Did you mean {meant}?" if meant else f"If it was left out, add --kind {weights}=numeric."
+        raise SettingError(f"--weights names {weights}, which is not one of the input columns. {advice}")
+    if any(isinstance(value, str) for value in column.values):
+        raise SettingError(f"--weights names {weights}, which does not hold numbers")
+    cells = {name: values for name, values in rows.cells.items() if name != column.predicate}
+    inputs = Rows(replace(rows.vocabulary, columns=tuple(columns.values())), cells, len(rows))
+    return Examples(inputs, labels, numbers(column, rows), tables.train.positions, test)

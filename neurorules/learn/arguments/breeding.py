@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from neurorules.learn.arguments.advice import Advice, Adviser, Catalogue
+from neurorules.learn.arguments.edge_scores import Catalogue, EdgeScorer, ScoredInput
 from neurorules.learn.arguments.genome import (
     Gene,
     Genome,
@@ -22,7 +22,7 @@ from neurorules.learn.arguments.genome import (
     without,
 )
 from neurorules.learn.arguments.inputs import Input
-from neurorules.learn.arguments.limits import Limits
+from neurorules.learn.arguments.settings import GraphLimits
 
 _Item = TypeVar("_Item")
 
@@ -38,7 +38,7 @@ _SHARPNESS = 4.0
 class Breeder:
     """Every genome that it gives is within the limits, and carries its parents' weights."""
 
-    def __init__(self, catalogue: Catalogue, limits: Limits, random: np.random.Generator) -> None:
+    def __init__(self, catalogue: Catalogue, limits: GraphLimits, random: np.random.Generator) -> None:
         self.catalogue, self.limits, self.random = catalogue, limits, random
         interacting = catalogue.interacting(random, 8)
         self._interacting = [
@@ -99,15 +99,15 @@ class Breeder:
         beside: tuple[Input, ...] = ()
         if self._combines and self.random.random() < 0.5:
             target, beside = self._context(genome, target, room)
-        advice = Adviser(self.catalogue, genome).best(target, beside, columns)
-        for each in advice[self.pick((0, 0, 0, 1, 2)) % len(advice) :]:
+        scored = EdgeScorer(self.catalogue, genome).best(target, beside, columns)
+        for each in scored[self.pick((0, 0, 0, 1, 2)) % len(scored) :]:
             if children := self._additions(genome, target, beside, each):
                 return self.pick(children)
         return genome
 
     def offspring(self, genome: Genome) -> list[Genome]:
         """The most promising additions over all columns, for greedy selection to try."""
-        adviser, columns = Adviser(self.catalogue, genome), list(self.catalogue.columns)
+        scorer, columns = EdgeScorer(self.catalogue, genome), list(self.catalogue.columns)
         targets = self._targets(genome)
         if len(targets) > _GREEDY_TARGETS:
             targets = [targets[place] for place in self.random.permutation(len(targets))[:_GREEDY_TARGETS]]
@@ -119,7 +119,7 @@ class Breeder:
         ranked = [
             (each.gain / (size(child) - size(genome)), child)
             for target, beside in dict.fromkeys(places)
-            for each in adviser.best(target, beside, columns)[: 1 if beside else 3]
+            for each in scorer.best(target, beside, columns)[: 1 if beside else 3]
             for child in self._additions(genome, target, beside, each)
         ]
         return [child for _, child in sorted(ranked, key=lambda pair: -pair[0])[:_GREEDY_CHILDREN]]
@@ -139,19 +139,19 @@ class Breeder:
         return target, self.pick(self._interacting) if self._interacting else ()
 
     def _additions(
-        self, genome: Genome, target: Path, beside: tuple[Input, ...], advice: Advice
+        self, genome: Genome, target: Path, beside: tuple[Input, ...], scored: ScoredInput
     ) -> list[Genome]:
         """The ways to bring in an input: as a new edge, inside an edge, or through a hidden argument."""
-        gene, old = joined(target, (*beside, advice.input)), Gene(target, beside)
-        if advice.input in beside or gene in genome:
+        gene, old = joined(target, (*beside, scored.input)), Gene(target, beside)
+        if scored.input in beside or gene in genome:
             return []
         children = [genome | {gene: 0.0}]
         if beside and old in genome:
-            for each in dict.fromkeys((advice.input, self._opposite(advice.input))):
+            for each in dict.fromkeys((scored.input, self._opposite(scored.input))):
                 longer = joined(target, (*beside, each))
                 children.append({longer if other == old else other: w for other, w in genome.items()})
         if beside and (self.limits.max_joint < gene.size or self.random.random() < 0.2):
-            children.append(genome | self._hidden(gene, 1.0 if advice.supports else -1.0))
+            children.append(genome | self._hidden(gene, 1.0 if scored.supports else -1.0))
         return [child for child in children if size(child) > size(genome) and within(child, self.limits)]
 
     def _hidden(self, conjunction: Gene, weight: float) -> Genome:

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from neurorules.learn.arguments.inputs import Input
-from neurorules.learn.arguments.limits import Limits
+from neurorules.learn.arguments.settings import GraphLimits
 
 Path: TypeAlias = tuple[int, ...]
 
@@ -89,7 +89,7 @@ def tidied(genome: Genome) -> Genome:
         genome = kept
 
 
-def within(genome: Genome, limits: Limits) -> bool:
+def within(genome: Genome, limits: GraphLimits) -> bool:
     hidden = [gene.hidden for gene in genome if gene.via]
     out_degrees = Counter(each for gene in genome for each in gene.inputs)
     return (

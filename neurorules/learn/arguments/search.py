@@ -1,13 +1,20 @@
-"""What a structure search has found so far, and the greedy selection that starts it."""
+"""The search for a structure: greedy selection, then a genetic algorithm.
+
+The population lives on islands, which breed apart and so can run side by side.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
+
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
 
 from neurorules.learn.arguments.breeding import Breeder
 from neurorules.learn.arguments.genome import Gene, Genome, Individual
-from neurorules.learn.arguments.limits import Limits, Score
+from neurorules.learn.arguments.settings import ArgumentSettings, Score
 from neurorules.learn.arguments.training import train
 
 # Greedy selection gives up this far beyond the last edge that raised the score.
@@ -15,8 +22,17 @@ _UNPAID_EDGES = 30
 _SHARPENING_ROUNDS = 12
 _LEAST_SAVING = 1.0
 
+ISLAND_SIZE = 12
+GENERATIONS_APART = 5
 
-class Search:
+_TOURNAMENT = 3
+_CROSSOVER = 0.3
+_FROM_THE_FRONT = 0.2
+_LARGER_THAN_ITS_MOTHER = 0.3
+_GROWTH_ROUNDS = 2
+
+
+class GraphSearch:
     """Remembers every structure that it has trained, and the most accurate one of each size."""
 
     def __init__(self, breeder: Breeder) -> None:
@@ -42,9 +58,9 @@ class Search:
                     self._by_size[each.edges] = each
         return new
 
-    def branch(self) -> Search:
+    def branch(self) -> GraphSearch:
         """A search that knows what this one does, and goes on by a random generator of its own."""
-        other = Search(copy(self.breeder))
+        other = GraphSearch(copy(self.breeder))
         (other.breeder.random,) = self.breeder.random.spawn(1)
         other.remember(self._known.values())
         return other
@@ -60,11 +76,11 @@ class Search:
     def best(self, score: Score) -> Individual:
         return max(self.front(), key=lambda each: score(each.accuracy, each.edges))
 
-    def default_score(self, limits: Limits) -> Score:
+    def default_score(self) -> Score:
         """Its λ follows from the errors that the best graph so far has left."""
         catalogue, examples = self.breeder.catalogue, self.breeder.catalogue.examples
         return Score.by_description_length(
-            limits.full_size(examples.vocabulary, examples.classes),
+            self.breeder.limits.full_size(examples.vocabulary, examples.classes),
             accuracy=self.front()[-1].accuracy,
             rows=len(examples),
             classes=examples.classes,
@@ -76,7 +92,7 @@ class Search:
         path = self.trained([self.breeder.empty()])
         while (last := path[-1]).edges < self.breeder.limits.max_edges and last.accuracy < 1:
             children = self.trained(self.breeder.offspring(last.genome))
-            paid = self.best(self.default_score(self.breeder.limits))
+            paid = self.best(self.default_score())
             if not children or last.edges > paid.edges + _UNPAID_EDGES:
                 break
             child = min(children, key=lambda child: (child.loss - last.loss) / (child.edges - last.edges))
@@ -97,3 +113,84 @@ class Search:
                 break
             child = best
         return child
+
+
+def evolve(
+    search: GraphSearch,
+    seeds: Sequence[Individual],
+    score: Score,
+    settings: ArgumentSettings,
+    n_jobs: int | None = None,
+    after_generation: Callable[[], None] = lambda: None,
+) -> None:
+    """What is found goes into `search`. It stops early once half of the generations bring no better score.
+
+    Each island has a random generator of its own, so the number of jobs makes no difference.
+    """
+    population_size, generations = settings.population_size, settings.generations
+    islands = math.ceil(population_size / ISLAND_SIZE)
+    sizes = [len(range(island, population_size, islands)) for island in range(islands)]
+    population, stale = _fittest(seeds, score, population_size), 0
+    with Parallel(n_jobs) as parallel:
+        for done in range(0, generations, GENERATIONS_APART):
+            span, best = min(GENERATIONS_APART, generations - done), population[0]
+            # Dealing the ranked population out again is the migration.
+            tasks = [
+                delayed(_live)(search.branch(), population[island::islands] or [best], score, size, span)
+                for island, size in enumerate(sizes)
+            ]
+            found = search.remember(each for trained in parallel(tasks) for each in trained)
+            population = _fittest([*population, *found], score, population_size)
+            stale = 0 if _fitness(population[0], score)[0] > _fitness(best, score)[0] else stale + span
+            for _ in range(span):
+                after_generation()
+            if stale >= generations / 2:
+                return
+
+
+def _fitness(individual: Individual, score: Score) -> tuple[float, float]:
+    return score(individual.accuracy, individual.edges), -individual.loss
+
+
+def _fittest(individuals: Iterable[Individual], score: Score, count: int) -> list[Individual]:
+    distinct = {each.structure: each for each in individuals}.values()
+    return sorted(distinct, key=lambda each: _fitness(each, score), reverse=True)[:count]
+
+
+def _live(
+    search: GraphSearch, ranked: list[Individual], score: Score, size: int, span: int
+) -> list[Individual]:
+    """One island's generations. Returns every child."""
+    born: list[Individual] = []
+    with threadpool_limits(1):
+        for _ in range(span):
+            born += (children := generation(search, ranked, size))
+            ranked = _fittest([*ranked, *children], score, size)
+    return born
+
+
+def generation(search: GraphSearch, ranked: Sequence[Individual], count: int) -> list[Individual]:
+    """Children are crossed or mutated and trained; those that shrank grow back and are trained again."""
+    breeder, front = search.breeder, search.front()
+
+    def parent() -> Individual:
+        if breeder.random.random() < _FROM_THE_FRONT:
+            return breeder.pick(front)
+        return ranked[breeder.random.integers(len(ranked), size=_TOURNAMENT).min()]
+
+    mothers = [parent() for _ in range(count)]
+    genomes = [
+        breeder.crossed(mother.genome, parent().genome)
+        if breeder.random.random() < _CROSSOVER
+        else breeder.mutated(mother.genome)
+        for mother in mothers
+    ]
+    aims = [mother.edges + (breeder.random.random() < _LARGER_THAN_ITS_MOTHER) for mother in mothers]
+    children = search.trained(genomes)
+    growing = list(zip(children, aims, strict=True))
+    for _ in range(_GROWTH_ROUNDS):
+        growing = [(child, aim) for child, aim in growing if child.edges < aim]
+        grown = search.trained([breeder.grown(child.genome) for child, _ in growing])
+        growing = [(child, aim) for child, (_, aim) in zip(grown, growing, strict=True)]
+        children += grown
+    return children

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from neurorules.language.vocabulary import Column, Kind
-from neurorules.learn.rules.bits import ConceptBits, Layout, pack_all
+from neurorules.learn.rules.bits import ConceptBits, Layout, pack_all, unpack
 from neurorules.learn.rules.concepts import (
     Concept,
     Known,
@@ -21,16 +21,16 @@ from neurorules.learn.rules.concepts import (
     size,
     truths,
 )
-from neurorules.learn.rules.examples import Examples
 from neurorules.learn.rules.search import NEGATION_COST
 from neurorules.learn.rules.thresholds import Cuts, first_cuts, possible_cuts
-from neurorules.tabular.rows import MISSING, Rows
+from neurorules.learn.tables import Examples
+from neurorules.tabular.rows import MISSING
 
 _MOST_VALUES = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
+class ConceptSpace:
     """The concepts of a table, as objects and as bits. New ones go to the end, so rules keep their meaning.
 
     `examples` stand in the order of the bits. Their rows may have cells for more than the vocabulary's
@@ -42,16 +42,14 @@ class Space:
     bits: ConceptBits
     cuts: Mapping[Column, Cuts] = field(default_factory=dict)
 
-    def with_columns(self, cells: Mapping[Column, np.ndarray]) -> Space:
+    def with_columns(self, cells: Mapping[Column, np.ndarray]) -> ConceptSpace:
         """Add columns, whose `cells` are in the order of `examples`, and their first concepts."""
-        rows = self.examples.rows
-        named = {column.predicate: values for column, values in cells.items()}
-        rows = Rows(rows.vocabulary, {**rows.cells, **named}, len(rows))
-        cuts = {column: possible_cuts(numbers(column, rows)) for column in cells if is_ordered(column)}
-        space = replace(self, examples=replace(self.examples, rows=rows), cuts={**self.cuts, **cuts})
+        examples = self.examples.with_cells({column.predicate: values for column, values in cells.items()})
+        cuts = {c: possible_cuts(numbers(c, examples.rows)) for c in cells if is_ordered(c)}
+        space = replace(self, examples=examples, cuts={**self.cuts, **cuts})
         return space.with_concepts(concept for column in cells for concept in space._first_concepts(column))
 
-    def with_concepts(self, concepts: Iterable[Concept]) -> Space:
+    def with_concepts(self, concepts: Iterable[Concept]) -> ConceptSpace:
         present = set(self.concepts)
         new = [concept for concept in dict.fromkeys(concepts) if concept not in present]
         if not new:
@@ -115,17 +113,20 @@ class Space:
         return cost, cost + NEGATION_COST if negatable else math.inf
 
 
-def binarise(examples: Examples, known: Iterable[Known] = ()) -> Space:
-    """The concepts of the vocabulary's columns, then the `known` ones, whose cells the rows must have."""
+def binarise(examples: Examples, helpers: Sequence[Known | Column] = ()) -> ConceptSpace:
+    """The concepts of the vocabulary's columns, then those of the user's `helpers`."""
     layout = Layout(examples.labels, examples.weights)
     ordered = examples.take(layout.order)
     # The rows that only fill a word are copies, and must not count.
-    ordered = replace(
-        ordered, weights=ordered.weights * np.unpackbits(layout.valid.view(np.uint8), bitorder="little")
-    )
+    ordered = replace(ordered, weights=ordered.weights * unpack(layout.valid))
     nothing = ConceptBits(layout, pack_all(layout, ()), np.empty(0), np.empty(0, int), np.empty(0, int))
-    cells = {column: ordered.rows.cells[column.predicate] for column in ordered.rows.vocabulary.columns}
-    return Space(ordered, (), nothing).with_columns(cells).with_concepts(known)
+    cells = ordered.rows.cells
+    return (
+        ConceptSpace(ordered, (), nothing)
+        .with_columns({column: cells[column.predicate] for column in ordered.rows.vocabulary.columns})
+        .with_concepts(helper for helper in helpers if isinstance(helper, Known))
+        .with_columns({helper: cells[helper.predicate] for helper in helpers if isinstance(helper, Column)})
+    )
 
 
 def thresholds_at(column: Column, value: float) -> list[Threshold]:

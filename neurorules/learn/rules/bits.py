@@ -102,6 +102,11 @@ class ConceptBits:
             union |= self.cover(body, within)
         return union
 
+    def table(self, concepts: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Shape (rows, concepts), of zeros and ones."""
+        words = self.truths[np.ix_(concepts, rows // WORD)]
+        return ((words >> (rows % WORD).astype(np.uint64)) & np.uint64(1)).T.astype(np.float32)
+
     def cost(self, body: Body) -> float:
         """A rule with no literal still has to be stated."""
         return float(sum(self.costs[literal] for literal in body)) if body else self.usual_cost

@@ -11,8 +11,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from neurorules.learn.rules.bits import Body, ConceptBits
-from neurorules.learn.rules.limits import Limits, cheapest_cut
-from neurorules.learn.rules.rebuild import Rebuilder
+from neurorules.learn.rules.rebuild import Rebuilder, SizeLimits, cheapest_cut
 from neurorules.learn.rules.task import Meter, Task, error_cost
 
 Stages: TypeAlias = dict[int, list[Body]]
@@ -47,12 +46,12 @@ class Solution(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class RuleSearch:
     """The search over one set of concepts. Of two classes, the `favourite` gets the rules if it is close."""
 
     bits: ConceptBits
     rng: np.random.Generator
-    limits: Limits = field(default_factory=Limits)
+    limits: SizeLimits = field(default_factory=SizeLimits)
     worth: float = 0.0
     favourite: int | None = None
     meter: Meter = field(default_factory=Meter)
@@ -135,7 +134,7 @@ class Search:
     def _task(self, label: int, active: np.ndarray) -> Task:
         return Task(self.bits, label, active, self.worth, self.meter)
 
-    def _rebuilt(self, task: Task, start: Sequence[Body], limits: Limits, effort: Effort) -> Rebuilder:
+    def _rebuilt(self, task: Task, start: Sequence[Body], limits: SizeLimits, effort: Effort) -> Rebuilder:
         return Rebuilder(task, limits, self.rng, start).run(*effort)
 
     def _against_the_rest(self, start: Mapping[int, Sequence[Body]], effort: Effort) -> dict[int, Rebuilder]:
@@ -181,7 +180,7 @@ class Search:
             order.append(waiting.pop(int(margins[np.ix_(waiting, waiting)].sum(axis=0).argmin())))
         return {labels[index]: wide[labels[index]] for index in order}
 
-    def left_after(self, stages: Stages) -> Limits:
+    def left_after(self, stages: Stages) -> SizeLimits:
         return self.limits.left_after(self.bits, [body for bodies in stages.values() for body in bodies])
 
     def _cut_to_limits(self, stages: Stages) -> None:

@@ -1,19 +1,32 @@
-"""Rules over a table before they are a program: they have no probabilities and no text yet."""
+"""Rules over a table before they have probabilities, and how they are written as clauses."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
-from neurorules.learn.rules.binarise import Space
+import numpy as np
+
+from neurorules.language.naming import predicate_names
+from neurorules.language.printer import comment
+from neurorules.language.syntax import Clause, Struct, Term, chain, negation, rule
+from neurorules.language.vocabulary import Kind
+from neurorules.learn.rules.binarise import ConceptSpace
 from neurorules.learn.rules.classes import Solution, Stages
-from neurorules.learn.rules.concepts import Condition
-from neurorules.learn.rules.helpers.counts import Count
-from neurorules.learn.rules.helpers.sums import Sum
-from neurorules.learn.rules.ruleset import Literal, Rule
-from neurorules.learn.rules.search import as_ruleset, as_stages
+from neurorules.learn.rules.concepts import Condition, Threshold, goals, truths
+from neurorules.learn.rules.counts import Count
+from neurorules.learn.rules.known import KnownRules
+from neurorules.learn.rules.search import Literal, Rule, as_ruleset, as_stages
+from neurorules.learn.rules.stated import StatedRule
+from neurorules.learn.rules.sums import Sum
+from neurorules.learn.tables import Examples
 
 Helper: TypeAlias = Count | Sum
+
+# With more classes, a rule yields to all the earlier ones at once, and does not name them.
+_MOST_NAMED_CLASSES = 4
 
 
 class DraftRule(NamedTuple):
@@ -30,7 +43,7 @@ class Draft:
     default: int = 0
     helpers: tuple[Helper, ...] = ()
 
-    def placed_in(self, space: Space) -> tuple[Space, Stages]:
+    def placed_in(self, space: ConceptSpace) -> tuple[ConceptSpace, Stages]:
         """The space with every concept that the rules need, and the rules as its search takes them."""
         space = space.with_columns(
             {helper.column: helper.cells(space.examples.rows) for helper in self.helpers}
@@ -44,7 +57,7 @@ class Draft:
         return space, {label: [] for label in self.order} | as_stages(rules, space.bits)
 
 
-def draft_of(space: Space, solution: Solution, helpers: list[Helper]) -> Draft:
+def draft_of(space: ConceptSpace, solution: Solution, helpers: list[Helper]) -> Draft:
     assert solution.default is not None
     rules = tuple(
         DraftRule(label, tuple((space.concepts[concept], positive) for concept, positive in literals))
@@ -53,3 +66,116 @@ def draft_of(space: Space, solution: Solution, helpers: list[Helper]) -> Draft:
     tested = {concept.column for rule in rules for concept, _ in rule.conditions}
     used = tuple(helper for helper in helpers if helper.column in tested)
     return Draft(rules, tuple(solution.stages), solution.default, used)
+
+
+def draft_clauses(draft: Draft, examples: Examples, given: KnownRules) -> list[Clause]:
+    """Helpers, each class's rules with the widest first, backgrounds, and last the default."""
+    target, heads, known = examples.target, given.stated.class_atoms, given.stated.rules
+    covers = _covers(draft, examples)
+    if not any(stated.yields_to for stated in known):
+        draft = _simplified(draft)
+    if target.kind is Kind.BOOLEAN and not (draft.rules or known):
+        draft = Draft()
+    order = [label for label in dict.fromkeys([*draft.order, *range(len(heads))]) if label != draft.default]
+    rules = sorted(draft.rules, key=lambda rule: (order.index(rule.label), -covers[rule].sum()))
+    rivals = _rivals(rules, covers, examples)
+    (earlier,) = predicate_names(["earlier_than"], [*given.taken, *examples.rows.cells])
+    chained = len(heads) > _MOST_NAMED_CLASSES and any(rivals.values())
+
+    def yielding(label: int, others: list[int]) -> list[Term]:
+        if chained and label != order[0]:
+            return [negation(Struct(earlier, heads[label].args))]
+        return [negation(heads[other]) for other in others]
+
+    places = {predicate: place for place, predicate in enumerate(examples.rows.cells)}
+    clauses = [
+        *(rule(heads[one.label], [*_tests(one, places), *yielding(one.label, rivals[one])]) for one in rules),
+        *(rule(heads[label]) for label in order if _needs_background(label, known, rules, covers, examples)),
+    ]
+    # A Boolean target is false wherever it is not true, with no clause to say so.
+    if target.kind is not Kind.BOOLEAN or draft.default == 1:
+        clauses.append(rule(heads[draft.default], yielding(draft.default, sorted(order))))
+    links = list(_precedence(earlier, [heads[label] for label in (*order, draft.default)])) if chained else []
+    return [
+        *(helper.clause() for helper in draft.helpers),
+        *_paragraph(clauses),
+        *_paragraph(links, "Where rules for several classes hold, the earlier class wins."),
+    ]
+
+
+def _simplified(draft: Draft) -> Draft:
+    """A rule with no condition makes its class the default, which leaves nothing for the classes after it."""
+    for label, conditions in draft.rules:
+        if not conditions:
+            order = draft.order[: draft.order.index(label)]
+            return replace(
+                draft, rules=tuple(r for r in draft.rules if r.label in order), order=order, default=label
+            )
+    return draft
+
+
+def _covers(draft: Draft, examples: Examples) -> dict[DraftRule, np.ndarray]:
+    rows = examples.with_cells(
+        {helper.predicate: helper.cells(examples.rows) for helper in draft.helpers}
+    ).rows
+    return {
+        drafted: np.all(
+            [np.ones(len(rows), bool), *(truths(c, rows) == sign for c, sign in drafted.conditions)], axis=0
+        )
+        for drafted in draft.rules
+    }
+
+
+def _rivals(
+    rules: Sequence[DraftRule], covers: dict[DraftRule, np.ndarray], examples: Examples
+) -> dict[DraftRule, list[int]]:
+    """For each rule, the earlier classes that take some of its rows."""
+    decided = np.full(len(examples), -1)
+    rivals = {}
+    for drafted in rules:
+        rivals[drafted] = sorted(set(np.unique(decided[covers[drafted]]).tolist()) - {-1, drafted.label})
+        decided[covers[drafted] & (decided < 0)] = drafted.label
+    return rivals
+
+
+def _needs_background(
+    label: int,
+    known: Sequence[StatedRule],
+    rules: Sequence[DraftRule],
+    covers: dict[DraftRule, np.ndarray],
+    examples: Examples,
+) -> bool:
+    """Where the class has rows that its rules miss, or no clause at all."""
+    given = [stated for stated in known if stated.label == label]
+    own = [covers[drafted] for drafted in rules if drafted.label == label]
+    missed = ~np.any(own, axis=0) & (examples.labels == label)
+    return not any(stated.is_background for stated in given) and bool(missed.any() or not (own or given))
+
+
+def _tests(drafted: DraftRule, places: dict[str, int]) -> list[Term]:
+    """In the order of the table's columns, and a lower bound before an upper one."""
+
+    def place(condition: Condition) -> tuple[int, str, float]:
+        concept, _ = condition
+        predicate = concept.column.predicate
+        return (
+            places.get(predicate, len(places)),
+            predicate,
+            concept.value if isinstance(concept, Threshold) else np.inf,
+        )
+
+    return goals(sorted(drafted.conditions, key=place), {}) or [Struct("true")]
+
+
+def _precedence(earlier: str, heads: list[Struct]) -> Iterator[Clause]:
+    """Each link names only the one before it, so that the text and its evaluation grow in a line."""
+    before: list[Term] = []
+    for previous, head in itertools.pairwise(heads):
+        link = Struct(earlier, head.args)
+        yield rule(link, [chain(";", [*before, previous])])
+        before = [link]
+
+
+def _paragraph(clauses: list[Clause], heading: str = "") -> list[Clause]:
+    above = ("", comment(heading)) if heading else ("",)
+    return [replace(clause, above=above) if index == 0 else clause for index, clause in enumerate(clauses)]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from graphlib import TopologicalSorter
 
 import numpy as np
 
 from neurorules.errors import LimitError, ProgramError
-from neurorules.language.directives import declares_vocabulary
+from neurorules.language.directives import declares_vocabulary, vocabulary_directives
 from neurorules.language.goals import goals, is_question, never_holds
 from neurorules.language.program import Program
 from neurorules.language.syntax import (
@@ -27,7 +28,9 @@ from neurorules.language.syntax import (
 )
 from neurorules.language.vocabulary import Column, Kind, Vocabulary
 from neurorules.learn.rules.concepts import Known
+from neurorules.learn.rules.probabilities import fit_probabilities
 from neurorules.learn.rules.stated import Stated, class_heads
+from neurorules.learn.tables import Examples
 from neurorules.logic.circuit import without_cycles
 from neurorules.logic.folding import reachable
 from neurorules.logic.formula import Choice
@@ -52,22 +55,32 @@ class KnownRules:
     default: int | None
     order: tuple[int, ...] = ()
 
-    @property
-    def taken(self) -> set[str]:
-        return {signature.name for signature in self.stated.program.defined}
+    @cached_property
+    def opening(self) -> tuple[Statement, ...]:
+        """What every learned program starts with: the directives, then the user's statements."""
+        return _after_directives(self.stated)
 
-    def decided(self, rows: Rows) -> np.ndarray:
-        """The rows that a known rule more likely than not speaks for."""
+    @cached_property
+    def taken(self) -> set[str]:
+        """The names that a new helper may not have, beside the columns'."""
+        return {each.name for each in (*self.stated.program.defined, *self.stated.class_atoms)}
+
+    def undecided(self, examples: Examples) -> Examples:
+        """The rows that no known rule more likely than not speaks for."""
         deciding = [index for index in self.stated.proper if self.stated.rules[index].probability > 0.5]
         if not deciding:
-            return np.zeros(len(rows), bool)
-        return np.asarray(self.stated.firing(self.stated.holding(rows))[:, deciding].any(axis=1))
+            return examples
+        firing = self.stated.firing(self.stated.holding(examples.rows))
+        return examples.take(np.flatnonzero(~firing[:, deciding].any(axis=1)))
 
-    def helpers(self, rows: Rows) -> dict[Known | Column, np.ndarray]:
-        """The cells of each atom that a helper concludes, and of each helper that computes a number."""
+    def with_helpers(self, examples: Examples) -> tuple[Examples, list[Known | Column]]:
+        """The atoms that helpers conclude and the numbers that they compute, with cells for them."""
+        rows = examples.rows
         unusable = {*self.stated.about_classes, *(column.signature for column in rows.vocabulary.columns)}
         signatures = sorted(self.stated.program.defined - unusable)
-        return dict(found for signature in signatures for found in self._helper(signature, rows))
+        helpers = dict(found for signature in signatures for found in self._helper(signature, rows))
+        cells = {(h.column if isinstance(h, Known) else h).predicate: values for h, values in helpers.items()}
+        return examples.with_cells(cells), list(helpers)
 
     def _helper(self, signature: Signature, rows: Rows) -> Iterator[tuple[Known | Column, np.ndarray]]:
         goal = Struct(signature.name, tuple(Variable(f"X{place}") for place in range(signature.arity)))
@@ -102,7 +115,7 @@ def _computed(expression: Term, rows: Rows) -> np.ndarray | None:
 def read_known(program: Program | None, vocabulary: Vocabulary) -> KnownRules:
     if program is None:
         return KnownRules(Stated(Program(()), vocabulary), None)
-    stated = as_stated(program, vocabulary)
+    stated = _as_stated(program, vocabulary)
     defaults = [rule for rule in stated.rules if rule.is_default]
     if len({rule.label for rule in defaults}) > 1:
         raise program.source.error(defaults[-1].head, "only one class can hold wherever the others do not")
@@ -123,13 +136,35 @@ def read_known(program: Program | None, vocabulary: Vocabulary) -> KnownRules:
     return KnownRules(known, default, tuple(label for label in order if label != default))
 
 
+def refitted(program: Program, examples: Examples) -> Program:
+    """The user's program with a new probability on each rule that has one class as its one head."""
+    own = _as_stated(program, examples.rows.vocabulary)
+    if all(rule.is_default for rule in own.rules):
+        raise program.source.error(None, "there is no rule for the target, so there is nothing to refit")
+    stated = Stated(replace(own.program, statements=_after_directives(own)), own.vocabulary)
+    plain = {
+        rule.statement
+        for rule in stated.rules
+        if isinstance(clause := stated.program.statements[rule.statement], Clause)
+        and len(clause.heads) == 1
+        and rule.head.atom in stated.class_atoms
+    }
+    return fit_probabilities(stated, examples, plain, learned=False)
+
+
+def _after_directives(stated: Stated) -> tuple[Statement, ...]:
+    statements = stated.program.statements
+    spaced = [replace(first, above=("", *first.above)) for first in statements[:1]]
+    return (*vocabulary_directives(stated.vocabulary), *spaced, *statements[1:])
+
+
 def _implied_default(stated: Stated) -> int | None:
     """The one class with no rule. A Boolean target that has rules is false where none holds."""
     without = set(range(len(stated.class_atoms))) - {rule.label for rule in stated.rules}
     return without.pop() if len(without) == 1 else None
 
 
-def as_stated(program: Program, vocabulary: Vocabulary) -> Stated:
+def _as_stated(program: Program, vocabulary: Vocabulary) -> Stated:
     """The program's rules over this table, with their heads spelt as we spell them."""
     target = vocabulary.target
     assert target is not None

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from neurorules.learn.rules.binarise import Space
+from neurorules.learn.rules.binarise import ConceptSpace
 from neurorules.learn.rules.bits import unpack
 from neurorules.learn.rules.concepts import Concept, truths
 from neurorules.learn.rules.draft import Draft, DraftRule
-from neurorules.learn.rules.proposals import local_rules
+from neurorules.learn.rules.search import local_rules
 from neurorules.learn.rules.thresholds import entropy
 from neurorules.learn.run import Run
 from neurorules.learn.training.loop import Trainer, seeded
@@ -82,15 +82,11 @@ class Network:
         return torch.from_numpy(np.column_stack([truths(concept, rows) for concept in self.concepts])).float()
 
 
-def train_network(
-    space: Space, rng: np.random.Generator, *, device: str | None, progress: bool
-) -> tuple[Network, Draft]:
+def train_network(space: ConceptSpace, rng: np.random.Generator, run: Run) -> tuple[Network, Draft]:
     """The network, and the rules that it writes most often. The caller's random state is left as it was."""
-    examples, target = space.examples, space.examples.rows.vocabulary.target
-    assert target is not None
-    where, chosen = as_device(device or "cpu"), _most_telling(space)
+    examples, where, chosen = space.examples, as_device(run.device or "cpu"), _most_telling(space)
     inputs = torch.from_numpy(unpack(space.bits.truths[chosen]).T.copy())
-    targets = torch.eye(len(target.values))
+    targets = torch.eye(len(examples.target.values))
     labels, shares = torch.from_numpy(examples.labels), examples.weights / examples.weights.sum()
     count = int(np.count_nonzero(shares))
     steps = round(
@@ -100,7 +96,7 @@ def train_network(
     with seeded(int(rng.integers(2**63)), where), _one_thread():
         model = _Model(len(chosen), len(targets)).float().to(where)
         trainer = Trainer(model, torch.optim.Adam(model.parameters(), _LEARNING_RATE))
-        for step in trainer.steps("Training the network", steps, Run(progress=progress)):
+        for step in trainer.steps("Training the network", steps, run):
             trainer.scale_rates(min(1, 2 * (1 - step / steps)))
             degrees = model(inputs[batches[step]].to(where).float())
             wanted = targets[labels[batches[step]]].to(degrees)
@@ -109,7 +105,7 @@ def train_network(
     return network, network.proposals(examples.rows.take(rng.choice(len(shares), _PROPOSING_ROWS, p=shares)))
 
 
-def _most_telling(space: Space) -> np.ndarray:
+def _most_telling(space: ConceptSpace) -> np.ndarray:
     """The concepts that say most about the class. Each further one of the same column counts for less."""
     layout = space.bits.layout
     by_class = ((layout.labels[:, None] == layout.classes) * layout.weights[:, None]).astype(np.float32)

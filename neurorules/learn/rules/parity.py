@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from neurorules.learn.rules.binarise import Space
+from neurorules.learn.rules.binarise import ConceptSpace
 from neurorules.learn.rules.bits import Body
-from neurorules.learn.rules.helpers.sample import sample_rows, telling_concepts, truth_table
+from neurorules.learn.rules.counts import telling_concepts
 from neurorules.learn.rules.task import Task
 
 _ROWS = 384
@@ -19,14 +19,14 @@ _MOST_PRODUCTS = 3e7
 _BLOCK = 1024
 
 
-def parity_rules(space: Space, task: Task, rng: np.random.Generator) -> list[Body]:
+def parity_rules(space: ConceptSpace, task: Task, rng: np.random.Generator) -> list[Body]:
     """The rules that spell out the parity of a few concepts, if one goes with the class beyond chance.
 
     All sets of a size are tried at once: the products of their two halves meet in a matrix product.
     """
     concepts = telling_concepts(space, task, _CONCEPTS, rarest=0.25)
-    rows = sample_rows(task, _ROWS, rng)
-    signs = 1 - 2 * truth_table(space, concepts, rows).T
+    rows = task.sample(_ROWS, rng)
+    signs = 1 - 2 * space.bits.table(concepts, rows).T
     own = space.examples.labels[rows] == task.label
     if own.all() or not own.any():
         return []

@@ -11,8 +11,8 @@ import numpy as np
 from neurorules.language.printer import comment
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Head, Number, Statement
-from neurorules.learn.rules.examples import Examples
 from neurorules.learn.rules.stated import Stated
+from neurorules.learn.tables import Examples
 
 # A rule stays above one half and a background below, so the rules decide alike with their weights rounded.
 _RULE_RANGE = (0.501, 0.999)

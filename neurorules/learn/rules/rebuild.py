@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from neurorules.learn.rules.bits import Body
-from neurorules.learn.rules.grow import Found, Terms, grow, polish
-from neurorules.learn.rules.limits import Limits, cheapest_cut, left_by_others
+from neurorules.learn.rules.bits import Body, ConceptBits
+from neurorules.learn.rules.grow import Found, Terms, grow, polish, stem_masks
 from neurorules.learn.rules.task import Task
 
 _STRICT = 4.0
@@ -18,11 +19,54 @@ _MOST_PASSES = 4
 _PROGRESS = 1e-3
 
 
+class SizeLimits(NamedTuple):
+    rules: float = math.inf
+    literals: float = math.inf
+
+    def left_after(self, bits: ConceptBits, bodies: Sequence[Body]) -> SizeLimits:
+        return SizeLimits(self.rules - len(bodies), self.literals - sum(map(bits.size, bodies)))
+
+    @property
+    def exceeded(self) -> bool:
+        return self.rules < 0 or self.literals < 0
+
+
+class Cut(NamedTuple):
+    """The errors that a cut adds for each rule or literal that it saves, and the rules after it."""
+
+    loss: float
+    bodies: list[Body]
+
+
+def cheapest_cut(task: Task, bodies: list[Body], *, whole_rule: bool) -> Cut:
+    """Drop the rule, or else the one literal, that is missed least."""
+    cuts = []
+    for index, (body, free) in enumerate(zip(bodies, left_by_others(task, bodies), strict=True)):
+        others = bodies[:index] + bodies[index + 1 :]
+        gain, *stem_gains = task.weigh(stem_masks(task, body, free)) @ (1, -1)
+        cuts.append(Cut(gain / (1 if whole_rule else max(1, task.bits.size(body))), others))
+        if not whole_rule and len(body) > 1:
+            for place, stem_gain in enumerate(stem_gains):
+                loss = (gain - stem_gain) / task.bits.size(body[place : place + 1])
+                cuts.append(Cut(loss, [*others, body[:place] + body[place + 1 :]]))
+    return min(cuts, key=lambda cut: cut.loss, default=Cut(math.inf, bodies))
+
+
+def left_by_others(task: Task, bodies: Sequence[Body]) -> list[np.ndarray]:
+    """For each rule, the active rows that no other rule covers."""
+    covers = [task.bits.cover(body, task.active) for body in bodies]
+    once, twice = np.zeros_like(task.active), np.zeros_like(task.active)
+    for cover in covers:
+        twice |= once & cover
+        once |= cover
+    return [(task.active & ~once) | (cover & ~twice) for cover in covers]
+
+
 class Rebuilder:
     """Holds the best `bodies` so far and their `cost`."""
 
     def __init__(
-        self, task: Task, limits: Limits, rng: np.random.Generator, start: Iterable[Body] = ()
+        self, task: Task, limits: SizeLimits, rng: np.random.Generator, start: Iterable[Body] = ()
     ) -> None:
         self.task, self.limits, self.rng = task, limits, rng
         self.bodies: list[Body] = []
@@ -136,7 +180,7 @@ class Rebuilder:
 
     def _settle(self, bodies: list[Body]) -> list[Body]:
         """Polish each rule against the others, and cut the set down to the limits."""
-        bodies = self._polish_all(bodies, self._price(bodies), Limits())
+        bodies = self._polish_all(bodies, self._price(bodies), SizeLimits())
         scarcity = 0.0
         while (left := self.limits.left_after(self.task.bits, bodies)).exceeded:
             loss, bodies = cheapest_cut(self.task, bodies, whole_rule=left.rules < 0)
@@ -148,7 +192,7 @@ class Rebuilder:
         self._scarcity = (self._scarcity + scarcity) / 2
         return bodies
 
-    def _polish_all(self, bodies: list[Body], price: float, limits: Limits) -> list[Body]:
+    def _polish_all(self, bodies: list[Body], price: float, limits: SizeLimits) -> list[Body]:
         terms = Terms(float(f"{price:.2g}"))
         for _ in range(_MOST_PASSES):
             before = set(bodies)

@@ -4,19 +4,58 @@ from __future__ import annotations
 
 import math
 import typing
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from neurorules.errors import DataError
 from neurorules.learn.rules.bits import Body, ConceptBits, Layout, pack_all
-from neurorules.learn.rules.classes import Effort, Search, Solution, Stages
-from neurorules.learn.rules.ruleset import Literal, Rule, RuleSet
+from neurorules.learn.rules.classes import Effort, RuleSearch, Solution, Stages
+
+NO_CLASS = -1
 
 FULL_EFFORT = Effort(patience=20, work=3e10)
 
 NEGATION_COST = 0.01
 """Just enough that a positive literal wins a tie."""
+
+
+class Literal(NamedTuple):
+    concept: int
+    positive: bool = True
+
+
+class Rule(NamedTuple):
+    """The class `label` holds where all the literals do."""
+
+    label: int
+    literals: tuple[Literal, ...]
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """Rules grouped by class. The first rule that fires decides, and `default` takes the other rows."""
+
+    rules: tuple[Rule, ...]
+    default: int | None
+
+    def predict(self, concepts: np.ndarray) -> np.ndarray:
+        """The class of each row of `concepts`, or `NO_CLASS` where neither a rule nor a default applies."""
+        labels = [*(rule.label for rule in self.rules), NO_CLASS if self.default is None else self.default]
+        firing = np.column_stack([fired(self.rules, concepts), np.ones(len(concepts), bool)])
+        return np.array(labels)[firing.argmax(axis=1)]
+
+
+def fired(rules: Sequence[Rule], concepts: np.ndarray) -> np.ndarray:
+    """For Boolean `concepts` of shape (rows, concepts), where each rule fires: shape (rows, rules)."""
+    firing = np.ones((len(concepts), len(rules)), bool)
+    for index, rule in enumerate(rules):
+        for concept, positive in rule.literals:
+            firing[:, index] &= concepts[:, concept] == positive
+    return firing
 
 
 def search_rules(
@@ -51,12 +90,12 @@ def search_rules(
         sizes=np.ones(count, int),
         groups=np.arange(count),
     )
-    search = Search(bits, np.random.default_rng(seed))
+    search = RuleSearch(bits, np.random.default_rng(seed))
     return as_ruleset(solve(search, as_stages(start, bits), default, FULL_EFFORT))
 
 
 def solve(
-    search: Search, start: Stages, default: int | typing.Literal["auto"] | None, effort: Effort
+    search: RuleSearch, start: Stages, default: int | typing.Literal["auto"] | None, effort: Effort
 ) -> Solution:
     if default is None:
         return search.each_class(start, effort)
@@ -108,3 +147,19 @@ def _check(concepts: np.ndarray, labels: np.ndarray, weights: np.ndarray, start:
     for rule in start:
         if not all(0 <= concept < concepts.shape[1] for concept, _ in rule.literals):
             raise DataError(f"start holds {rule}, but there are only {concepts.shape[1]} concepts")
+
+
+def local_rules(roles: np.ndarray, relevances: np.ndarray, labels: np.ndarray) -> Counter[Rule]:
+    """Each example's Booleanised rule for its class in `labels`, with how often it occurs, commonest first.
+
+    `roles` and `relevances` have shape (examples, concepts, classes).
+    """
+    examples = np.arange(len(labels))
+    kept, relevant = roles[examples, :, labels] > 0.5, relevances[examples, :, labels] > 0.5
+    counts = Counter(
+        Rule(
+            int(label), tuple(Literal(int(concept), bool(signs[concept])) for concept in np.flatnonzero(used))
+        )
+        for label, signs, used in zip(labels, kept, relevant, strict=True)
+    )
+    return Counter(dict(counts.most_common()))

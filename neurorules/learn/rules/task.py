@@ -62,6 +62,10 @@ class Task:
         hits, misses = np.maximum(weights, 0).reshape(2, len(masks), 2 * concepts)
         return hits, misses
 
+    def sample(self, most: int, rng: np.random.Generator) -> np.ndarray:
+        """The places of some active rows."""
+        return np.sort(rng.permutation(np.flatnonzero(unpack(self.active)))[:most])
+
     def errors(self, bodies: Sequence[Body]) -> float:
         hits, misses = self.weigh(self.bits.covered(bodies, self.active))
         return max(0.0, self.positives - hits + misses)

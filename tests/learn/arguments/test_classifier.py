@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from neurorules import ArgumentClassifier, compare, parse, predict
 from neurorules.errors import SettingError
-from neurorules.learn.arguments import learning
-from neurorules.learn.arguments.candidates import round_between
+from neurorules.learn.arguments import learn
+from neurorules.learn.arguments.inputs import round_between
 
 RANDOM = np.random.default_rng(0)
 BITS = pd.DataFrame(RANDOM.integers(2, size=(400, 20))).add_prefix("x")
@@ -154,7 +154,7 @@ def test_the_scale_of_a_column_does_not_matter(scale):
 
 
 def test_a_large_table_is_searched_on_a_sample_and_measured_on_all_of_it(monkeypatch):
-    monkeypatch.setattr(learning, "_SEARCHED_ROWS", 300)
+    monkeypatch.setattr(learn, "_SEARCHED_ROWS", 300)
     model = fit(NUMBERS, TANGLE, max_edges=8)
     assert max(model.front_, key=lambda point: point.score).accuracy == model.score(NUMBERS, TANGLE) > 0.7
 
@@ -166,10 +166,10 @@ def test_one_seed_gives_one_graph():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"max_edges": 0}, r"max_edges \(--max-edges\) is 0, which leaves no graph"),
+        ({"max_edges": 0}, r"max_edges \(--max-edges\) must be a whole number of at least 1, not 0"),
         ({"max_edges": 1}, "telling 3 classes apart takes at least 2 edges"),
-        ({"max_depth": 0}, "max_depth .* leaves no graph"),
-        ({"max_out_degree": 0}, "max_out_degree .* leaves no graph"),
+        ({"max_depth": 0}, "max_depth .* at least 1"),
+        ({"max_out_degree": 0}, "max_out_degree .* at least 1"),
         ({"max_width": 2.5}, "max_width .* whole number"),
         ({"max_joint": None}, "max_joint .* whole number"),
         ({"sparsity": 1.5}, "from 0 to 1"),

@@ -4,14 +4,13 @@ import torch
 
 from neurorules.argumentation.model import GraphModel
 from neurorules.formats.tables import as_table, encode, encode_labels, infer_vocabulary
-from neurorules.learn.arguments.advice import Adviser, Catalogue
-from neurorules.learn.arguments.batch import Batch
-from neurorules.learn.arguments.candidates import NUMERIC_FORMS
-from neurorules.learn.arguments.examples import Examples
+from neurorules.learn.arguments.edge_scores import Catalogue, EdgeScorer
 from neurorules.learn.arguments.genome import Gene, inputs_of
 from neurorules.learn.arguments.inputs import Input
-from neurorules.learn.arguments.training import train
+from neurorules.learn.arguments.settings import NUMERIC_FORMS
+from neurorules.learn.arguments.training import Batch, TrainingRows, train
 from neurorules.learn.arguments.writing import write_graph
+from neurorules.learn.tables import Examples
 
 HIGH, RAMP, RED = Input(0, "above", (0.5,)), Input(1, "rising", (0.0, 1.0)), Input(2, "is", (1.0,))
 
@@ -28,7 +27,7 @@ def table_of(classes):
     table = as_table({"a": a, "b": b, "colour": colour, "y": np.array(["p", "q", "r"])[labels]})
     vocabulary = infer_vocabulary(table, "y")
     rows = encode(table, vocabulary)
-    return rows, Examples(rows, encode_labels(table, vocabulary))
+    return rows, TrainingRows(Examples.unweighted(rows, encode_labels(table, vocabulary)))
 
 
 def genomes_for(outputs):
@@ -111,7 +110,7 @@ def test_advice_foresees_the_loss_that_an_edge_saves(classes):
     _, examples = table_of(classes)
     biases, target = genomes_for(examples.outputs)[0], (examples.outputs - 1,)
     (parent,) = train(examples, [biases | {Gene(target, (HIGH,)): 0.0}])
-    (advice,) = Adviser(Catalogue(examples, NUMERIC_FORMS), parent.genome).best(target, (RED,), [1])
+    (advice,) = EdgeScorer(Catalogue(examples, NUMERIC_FORMS), parent.genome).best(target, (RED,), [1])
     (child,) = train(examples, [parent.genome | {Gene(target, (advice.input, RED)): 0.0}])
     assert advice.supports
     assert advice.gain == pytest.approx(parent.loss - child.loss, rel=0.3)

@@ -1,11 +1,15 @@
 """Learning from a dict of columns or a data set, and judging the printed text."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from neurorules.formats.tables import as_table, encode, encode_labels, infer_vocabulary
 from neurorules.language.parser import parse_program
-from neurorules.learn.rules.learning import learn_rules
-from neurorules.learn.rules.settings import Settings
+from neurorules.learn.rules.learn import learn as learn_rules
+from neurorules.learn.rules.settings import RuleSettings
+from neurorules.learn.run import Run
+from neurorules.learn.tables import Examples
 from neurorules.operations.export import checked_export
 from neurorules.tabular.compare import compare_programs
 from neurorules.tabular.model import most_probable
@@ -14,17 +18,28 @@ from neurorules.tabular.rules import TableProgram
 
 def labelled(columns, target="y"):
     table = as_table(columns)
-    vocabulary = infer_vocabulary(table, target)
-    return encode(table, vocabulary), encode_labels(table, vocabulary)
+    return encoded(table, infer_vocabulary(table, target))
 
 
-def learn(columns, target="y", *, weights=None, known=None, **settings):
-    settings = Settings(**{"method": "search", **settings}, known=known and parse_program(known))
-    return learn_rules(*labelled(columns, target), settings, weights=weights)
+def encoded(columns, vocabulary):
+    table = as_table(columns)
+    return Examples.unweighted(encode(table, vocabulary), encode_labels(table, vocabulary))
+
+
+def learn(
+    columns, target="y", *, weights=None, known=None, test=None, seed=0, n_jobs=None, device=None, **given
+):
+    settings = RuleSettings(**{"method": "search", **given}, known=known and parse_program(known))
+    examples = labelled(columns, target)
+    if test is not None:
+        examples = replace(examples, test=encoded(test, examples.rows.vocabulary))
+    if weights is not None:
+        examples = replace(examples, weights=weights)
+    return learn_rules(examples, settings, Run(seed=seed, jobs=n_jobs, device=device))
 
 
 def printed(learned):
-    return parse_program(str(learned.program))
+    return parse_program(str(learned.model))
 
 
 def equivalent(learned, known):

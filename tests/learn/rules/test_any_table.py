@@ -40,7 +40,7 @@ def test_any_small_table_gives_a_sound_program_that_is_as_accurate_as_reported(
     columns["x"] = random.random(rows)
     learned = learn(columns | {"y": labels}, max_literals=limit, seed=seed)
     program = printed(learned)
-    assert program == learned.program
+    assert program == learned.model
     assert [found for found in check(program) if found.severity == "error"] == []
     assert learned.summary.literals <= (limit or np.inf)
     assert learned.summary.training_accuracy >= np.bincount(labels).max() / rows

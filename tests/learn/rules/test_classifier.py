@@ -4,11 +4,8 @@ import torch
 
 from neurorules import datasets
 from neurorules.errors import DataError, SettingError
-from neurorules.formats.tables import as_table, encode
-from neurorules.learn.rules.classifier import RuleClassifier
-from neurorules.learn.rules.learning import learn_rules
-from neurorules.learn.rules.settings import Settings
-from tests.learn.rules.learning import equivalent, labelled, learn
+from neurorules.learn.classifiers import RuleClassifier
+from tests.learn.rules.learning import equivalent, learn
 
 XOR = datasets.xor(noise_columns=3, rows=250)
 
@@ -20,10 +17,9 @@ def test_the_network_learns_xor_and_the_summary_sets_it_beside_the_rules():
 
 
 def test_the_network_takes_test_rows_with_values_that_training_lacked():
-    rows, labels = labelled({"grade": [1, 2, 3, 4] * 15, "y": [0, 0, 1, 1] * 15})
+    table = {"grade": [1, 2, 3, 4] * 15, "y": [0, 0, 1, 1] * 15}
     with pytest.warns(UserWarning, match="does not know"):
-        new = encode(as_table({"grade": [0, 7, 9]}), rows.vocabulary)
-    summary = learn_rules(rows, labels, Settings(), test=(new, np.array([0, 1, 1]))).summary
+        summary = learn(table, method="dcr", test={"grade": [0, 7, 9], "y": [0, 1, 1]}).summary
     assert summary.accuracy == 1
     assert summary.network_accuracy is not None
 

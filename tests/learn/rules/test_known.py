@@ -19,7 +19,7 @@ def learned_rules(learned):
 
 def test_known_rules_stay_as_written_and_only_the_rest_is_learned():
     learned = learn(TABLE, known="% From the handbook.\ny :- b, a.  % sure\nquery(y).")
-    assert "% From the handbook.\ny :- b, a.  % sure\n" in str(learned.program)
+    assert "% From the handbook.\ny :- b, a.  % sure\n" in str(learned.model)
     assert learned_rules(learned) == ["y :- c, d."]
     assert learned.summary.contradictions == ()
 
@@ -76,14 +76,14 @@ def test_a_rule_that_the_data_contradicts_is_reported_with_its_rows():
     (found,) = learned.summary.contradictions
     assert (found.rule, found.support) == ("y :- e, f.", (COINS["e"] & COINS["f"]).sum())
     assert list(found.rows) == (np.flatnonzero(COINS["e"] & COINS["f"] & ~HOLDS) + 1).tolist()
-    assert "y :- e, f." in str(learned.program)
+    assert "y :- e, f." in str(learned.model)
 
 
 @pytest.mark.parametrize("classes", [2, 6])
 def test_refitting_a_learned_program_changes_nothing_and_nor_does_learning_on(classes):
     table = datasets.planted(columns=10, rules=5, length=2, rows=1500, classes=classes).table
-    text = str(learn(table).program)
-    assert str(learn(table, known=text, refit=True).program) == text
+    text = str(learn(table).model)
+    assert str(learn(table, known=text, refit=True).model) == text
     assert equivalent(learn(table, known=text), text)
 
 
@@ -108,13 +108,13 @@ def test_a_program_for_the_opposite_class_can_be_built_on():
 def test_a_refit_gives_edited_rules_their_share_and_keeps_the_users_comments():
     table = COINS | {"y": flipped(COINS["a"], 0.2)}
     hits, rows = (table["y"] & COINS["a"]).sum(), COINS["a"].sum()
-    text = str(learn(table, known="0.6::y :- a.  % 1 of 2 % mine", refit=True).program)
+    text = str(learn(table, known="0.6::y :- a.  % 1 of 2 % mine", refit=True).model)
     assert f"{(hits + 1) / (rows + 2):.3f}".rstrip("0") + f"::y :- a.  % {hits} of {rows} % mine\n" in text
 
 
 def test_a_refit_does_not_pass_off_a_rule_that_is_mostly_wrong_as_likely():
     learned = learn(TABLE, known="y :- a, b. y :- c, d. y :- e.", refit=True)
-    assert learned.program.clauses[2].heads[0].probability.value < 0.01
+    assert learned.model.clauses[2].heads[0].probability.value < 0.01
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_pure_noise_gives_no_rules_and_says_so(seed):
 def test_thresholds_come_back_exactly_as_short_numbers():
     a, b, c = np.random.default_rng(0).random((3, 3000))
     learned = learn({"a": a, "b": b, "c": c, "y": flipped((a > 0.37) & (b <= 0.6), 0.03)})
-    assert "y :- a(A), A > 0.37, b(B), B =< 0.6." in str(learned.program)
+    assert "y :- a(A), A > 0.37, b(B), B =< 0.6." in str(learned.model)
 
 
 def test_a_missing_cell_makes_neither_side_of_a_threshold_true():
@@ -91,7 +91,7 @@ def test_a_rule_can_ask_for_a_missing_category():
     town = np.tile(["a", "b", "c", None], 30)
     columns = {"town": town, "y": np.tile([0, 0, 0, 1], 30)}
     learned = learn(columns)
-    assert "y :- \\+ town(_)." in str(learned.program)
+    assert "y :- \\+ town(_)." in str(learned.model)
     assert problog_agrees(learned, columns)
 
 
@@ -100,7 +100,7 @@ def test_a_set_of_values_takes_the_place_of_several_rules():
     columns["y"] = columns["a"] & columns["b"] & columns["c"] & np.isin(columns["job"], list("prt"))
     columns["y"] |= columns["d"] & columns["e"] & columns["f"]
     learned = learn(columns)
-    assert "y :- a, b, c, (job(p) ; job(r) ; job(t))." in str(learned.program)
+    assert "y :- a, b, c, (job(p) ; job(r) ; job(t))." in str(learned.model)
     assert (learned.summary.rules, learned.summary.literals) == (2, 9)
 
 
@@ -121,16 +121,16 @@ def test_m_of_n_becomes_a_counting_helper_unless_helpers_are_off():
     learned = learn(columns)
     assert (learned.summary.rules, learned.summary.literals, learned.summary.training_accuracy) == (1, 6, 1)
     assert problog_agrees(learned, columns)
-    assert equivalent(learn(columns, helpers=False), str(learned.program))
-    assert "count" not in str(learn(columns, helpers=False).program)
+    assert equivalent(learn(columns, helpers=False), str(learned.model))
+    assert "count" not in str(learn(columns, helpers=False).model)
 
 
 def test_an_oblique_boundary_becomes_a_weighted_sum_with_a_name_of_its_own():
     a, b, score = np.random.default_rng(0).normal(size=(3, 1200)).round(3)
     columns = {"a": a, "b": b, "score": score, "y": a - 2 * b > 0.5}
     learned = learn(columns)
-    assert "score_2(Score2) :- a(A), b(B), Score2 is A - 2 * B." in str(learned.program)
-    assert "y :- score_2(Score2), Score2 > 0.5." in str(learned.program)
+    assert "score_2(Score2) :- a(A), b(B), Score2 is A - 2 * B." in str(learned.model)
+    assert "y :- score_2(Score2), Score2 > 0.5." in str(learned.model)
     assert problog_agrees(learned, columns)
 
 
@@ -138,7 +138,7 @@ def test_probabilities_recover_a_noisy_or():
     columns, random = coins(20_000, "abc"), np.random.default_rng(5)
     chances = 1 - 0.9 * np.where(columns["a"], 0.1, 1) * np.where(columns["b"] & columns["c"], 0.35, 1)
     learned = learn(columns | {"y": random.random(20_000) < chances})
-    fitted = [clause.heads[0].probability.value for clause in learned.program.clauses]
+    fitted = [clause.heads[0].probability.value for clause in learned.model.clauses]
     assert fitted == pytest.approx([0.9, 0.65, 0.1], abs=0.02)
 
 
@@ -146,7 +146,7 @@ def test_probabilities_recover_a_noisy_or():
 def test_rules_decide_alike_with_their_weights_rounded(classes):
     dataset = datasets.planted(columns=8, rules=5, length=2, rows=1500, classes=classes, noise=0.25)
     learned = learn(dataset.table)
-    rounded = re.sub(r"^0\.[0-4]\d*::.*$", "", str(learned.program), flags=re.MULTILINE)
+    rounded = re.sub(r"^0\.[0-4]\d*::.*$", "", str(learned.model), flags=re.MULTILINE)
     rounded = parse_program(re.sub(r"^0\.\d+::", "", rounded, flags=re.MULTILINE))
     assert learned.summary.rules > 1
     assert (predictions(rounded, dataset.table) == predictions(printed(learned), dataset.table)).all()
@@ -205,7 +205,7 @@ def test_huge_weights_are_not_taken_for_evidence():
 
 def test_one_seed_gives_one_program_in_any_order_of_the_rows():
     table = datasets.planted(columns=8, rules=4, length=3, rows=300, noise=0.15).table
-    assert str(learn(table, seed=3).program) == str(learn(table.take(np.arange(300)[::-1]), seed=3).program)
+    assert str(learn(table, seed=3).model) == str(learn(table.take(np.arange(300)[::-1]), seed=3).model)
 
 
 def test_columns_that_never_vary_leave_the_commonest_class():
@@ -220,7 +220,7 @@ def test_columns_that_never_vary_leave_the_commonest_class():
         ({"method": "ripper"}, SettingError, "method must be"),
         ({"max_rules": 0}, SettingError, "max_rules must be"),
         ({"max_literals": 2.5}, SettingError, "max_literals must be"),
-        ({"n_jobs": 0}, SettingError, "number of jobs"),
+        ({"n_jobs": 0}, SettingError, "n_jobs"),
         ({"refit": True}, SettingError, "needs known rules"),
         ({"class_weight": "even"}, SettingError, "'balanced'"),
         ({"class_weight": {"poisonos": 2}}, SettingError, "Did you mean poisonous"),

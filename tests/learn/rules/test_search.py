@@ -10,9 +10,7 @@ from hypothesis import strategies as st
 
 from neurorules.errors import DataError
 from neurorules.learn.rules.bits import ConceptBits, Layout, pack, pack_all
-from neurorules.learn.rules.proposals import local_rules
-from neurorules.learn.rules.ruleset import NO_CLASS, Literal, Rule, RuleSet, fired
-from neurorules.learn.rules.search import search_rules
+from neurorules.learn.rules.search import NO_CLASS, Literal, Rule, RuleSet, fired, local_rules, search_rules
 from neurorules.learn.rules.task import Meter, Task, error_cost
 
 
@@ -139,5 +137,5 @@ def test_a_local_rule_keeps_the_relevant_concepts_with_their_roles():
 
 
 def test_the_search_loads_neither_torch_nor_scikit_learn():
-    code = "import sys, neurorules.learn.rules.learning; print({'torch', 'sklearn'} & set(sys.modules))"
+    code = "import sys, neurorules.learn.rules.learn; print({'torch', 'sklearn'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

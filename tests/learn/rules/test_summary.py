@@ -3,10 +3,7 @@ import pytest
 from joblib import parallel_config
 
 from neurorules import datasets
-from neurorules.formats.tables import as_table, encode, encode_labels
-from neurorules.learn.rules.learning import learn_rules
-from neurorules.learn.rules.settings import Settings
-from tests.learn.rules.learning import coins, flipped, labelled, learn, predictions, printed
+from tests.learn.rules.learning import coins, flipped, learn, predictions, printed
 
 COINS = coins(1000, "abcde")
 HOLDS = COINS["a"] & COINS["b"]
@@ -17,19 +14,15 @@ def test_support_precision_and_comments_count_the_training_rows():
     learned = learn(TABLE)
     (record,) = learned.summary.records
     assert (record.support, record.precision) == (HOLDS.sum(), TABLE["y"][HOLDS].mean())
-    assert f"y :- a, b.  % {TABLE['y'][HOLDS].sum()} of {HOLDS.sum()}\n" in str(learned.program)
+    assert f"y :- a, b.  % {TABLE['y'][HOLDS].sum()} of {HOLDS.sum()}\n" in str(learned.model)
     assert learned.summary.training_accuracy == (TABLE["y"] == HOLDS).mean()
 
 
 def test_test_rows_measure_the_printed_program_and_do_not_sway_it():
-    rows, labels = labelled(TABLE)
     other = coins(300, "abcde", seed=7)
     other["y"] = other["a"].astype(int)
-    test = encode(as_table(other), rows.vocabulary), encode_labels(as_table(other), rows.vocabulary)
-    learned = learn_rules(rows, labels, Settings(method="search"), test=test)
-    assert (
-        learned.program == learn_rules(rows, labels, Settings(method="search"), test=(rows, labels)).program
-    )
+    learned = learn(TABLE, test=other)
+    assert learned.model == learn(TABLE, test=TABLE).model
     summary = learned.summary
     assert (summary.measured_on, summary.rows) == ("test", 300)
     assert summary.accuracy == (predictions(printed(learned), other) == other["y"]).mean()
@@ -82,7 +75,7 @@ def test_resampling_gives_the_same_result_on_a_dask_cluster():
 
 
 def test_a_large_table_is_searched_on_a_sample_and_counted_in_full(monkeypatch):
-    monkeypatch.setattr("neurorules.learn.rules.learning._MOST_SEARCHED", 1500)
+    monkeypatch.setattr("neurorules.learn.rules.learn._MOST_SEARCHED", 1500)
     dataset = datasets.planted(columns=8, rules=2, length=2, rows=6000, noise=0)
     summary = learn(dataset.table).summary
     assert (summary.training_rows, summary.rows, summary.accuracy) == (6000, pytest.approx(4500, abs=2), 1)

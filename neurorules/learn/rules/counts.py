@@ -1,4 +1,4 @@
-"""M of N: a helper that counts how many of some conditions hold."""
+"""M of N: a helper predicate that counts how many of some conditions hold."""
 
 from __future__ import annotations
 
@@ -11,10 +11,9 @@ import numpy as np
 from neurorules.language.printer import comment
 from neurorules.language.syntax import Clause, Head, Number, Struct, Term, Variable, chain
 from neurorules.language.vocabulary import Column, Kind
-from neurorules.learn.rules.binarise import Space
+from neurorules.learn.rules.binarise import ConceptSpace
 from neurorules.learn.rules.bits import Body
 from neurorules.learn.rules.concepts import Condition, OneOf, Threshold, binding, goals, size, truths
-from neurorules.learn.rules.helpers.sample import sample_rows, telling_concepts, truth_table
 from neurorules.learn.rules.task import Task
 from neurorules.learn.rules.thresholds import entropy
 from neurorules.tabular.rows import Rows
@@ -75,7 +74,7 @@ class Count:
 
 
 def propose_counts(
-    predicate: str, space: Space, task: Task, bodies: Sequence[Body], rng: np.random.Generator
+    predicate: str, space: ConceptSpace, task: Task, bodies: Sequence[Body], rng: np.random.Generator
 ) -> Iterator[Count]:
     for literals in dict.fromkeys([_recurring(space, bodies), _by_beam(space, task, rng)]):
         if _FEWEST_MEMBERS <= len(literals) <= _MOST_MEMBERS:
@@ -88,7 +87,7 @@ def propose_counts(
             )
 
 
-def _plainly(space: Space, literal: int) -> Condition:
+def _plainly(space: ConceptSpace, literal: int) -> Condition:
     concept, positive = space.concepts[literal >> 1], not literal & 1
     if not positive and isinstance(concept, OneOf) and space.bits.costs[literal] == np.inf:
         return OneOf(concept.column, (1 - concept.indices[0],)), True
@@ -99,7 +98,7 @@ def _plainness(members: Iterable[Condition]) -> int:
     return sum(positive for _, positive in members)
 
 
-def _recurring(space: Space, bodies: Sequence[Body]) -> Body:
+def _recurring(space: ConceptSpace, bodies: Sequence[Body]) -> Body:
     """The literals that come back in rule after rule, as they do where rules spell out an M of N."""
     uses = Counter(literal for body in bodies for literal in body)
     own = space.examples.rows.vocabulary.by_predicate
@@ -121,13 +120,13 @@ def _recurring(space: Space, bodies: Sequence[Body]) -> Body:
     return tuple(sorted(chosen.values()))
 
 
-def _by_beam(space: Space, task: Task, rng: np.random.Generator) -> Body:
+def _by_beam(space: ConceptSpace, task: Task, rng: np.random.Generator) -> Body:
     """The literals whose count says most about the class, for what they cost."""
     concepts = telling_concepts(space, task, _CONCEPTS, rarest=0.05)
     if len(concepts) < _FEWEST_MEMBERS:
         return ()
-    rows = sample_rows(task, _ROWS, rng)
-    table = truth_table(space, concepts, rows)
+    rows = task.sample(_ROWS, rng)
+    table = space.bits.table(concepts, rows)
     table = np.stack([table, 1 - table], axis=2).reshape(len(rows), -1)
     literals = (2 * concepts[:, None] + (0, 1)).ravel()
     columns = np.unique([space.concepts[index].column.predicate for index in concepts], return_inverse=True)[
@@ -172,3 +171,26 @@ def _entropies(table: np.ndarray, body: Body, own: np.ndarray, weights: np.ndarr
     counts[:-2] = cells.sum(axis=1, keepdims=True) - moved
     counts[2:] += moved
     return entropy(counts.T.reshape(table.shape[1], -1, 2)).sum(axis=1)
+
+
+def telling_concepts(space: ConceptSpace, task: Task, most: int, rarest: float) -> np.ndarray:
+    """The table's own simple concepts that say most about the class, with one threshold for each column.
+
+    Each holds, and fails, on at least the share `rarest` of the rows.
+    """
+    hits, misses = (weights[0, ::2] for weights in task.narrow(task.active[None]))
+    share = (hits + misses) / max(task.rows, 1e-9)
+    signal = np.abs(hits - share * task.positives) / np.sqrt(np.maximum(share * (1 - share), 1e-9))
+    own = space.examples.rows.vocabulary.by_predicate
+    chosen: dict[object, int] = {}
+    for index in np.argsort(-signal, kind="stable").tolist():
+        concept = space.concepts[index]
+        if concept.column.predicate not in own or not rarest <= share[index] <= 1 - rarest:
+            continue
+        if isinstance(concept, Threshold) and not concept.column.optional:
+            if not concept.column.values:
+                chosen.setdefault(concept.column, index)
+        elif isinstance(concept, OneOf) and len(concept.indices) == 1:
+            mirrored = len(concept.column.values) == 2 and not concept.column.optional
+            chosen.setdefault(concept.column if mirrored else concept, index)
+    return np.array(list(chosen.values())[:most], np.intp)

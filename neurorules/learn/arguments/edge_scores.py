@@ -8,18 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from neurorules.learn.arguments.batch import WEIGHT_DECAY, Batch
-from neurorules.learn.arguments.candidates import Candidates
-from neurorules.learn.arguments.examples import Examples
 from neurorules.learn.arguments.genome import Genome, Path, inputs_of
-from neurorules.learn.arguments.inputs import Input
+from neurorules.learn.arguments.inputs import Candidates, Input
+from neurorules.learn.arguments.training import WEIGHT_DECAY, Batch, TrainingRows
 
 _SCREENED_INPUTS = 1000
 _SCREENED_ROWS = 3000
 _SCREENED_CLASSES = 8
 
 
-class Advice(NamedTuple):
+class ScoredInput(NamedTuple):
     """An input, the loss that an edge from it should save, and whether that edge would support."""
 
     gain: float
@@ -46,7 +44,7 @@ class _Histogram:
 class Catalogue:
     """Every column's candidate inputs."""
 
-    def __init__(self, examples: Examples, forms: Collection[str]) -> None:
+    def __init__(self, examples: TrainingRows, forms: Collection[str]) -> None:
         self.examples, self.forms = examples, forms
         every = {
             place: Candidates(place, column, examples.numbers[place], forms)
@@ -92,7 +90,7 @@ def _typical(column: Candidates) -> list[Input]:
     return [column.inputs[int(np.argmax(variance * one_sided))]]
 
 
-class Adviser:
+class EdgeScorer:
     """Rao's score test for each candidate edge: its gradient squared, over the curvature that the
     genome's own edges leave unexplained. So a near copy of an edge that is there already scores low.
     """
@@ -109,10 +107,10 @@ class Adviser:
         self._jacobian, self._owners, self._chances = jacobian[0], batch.owners[0], last.probabilities[0]
         self._patterns = patterns.of_rows()
 
-    def best(self, target: Path, beside: tuple[Input, ...], columns: Sequence[int]) -> list[Advice]:
+    def best(self, target: Path, beside: tuple[Input, ...], columns: Sequence[int]) -> list[ScoredInput]:
         """Each column's best input for an edge into `target`, joint with `beside`; the best comes first."""
         terms = self._row_terms(target, beside)
-        total, advice = np.ones(len(terms), np.float32) @ terms, []
+        total, scored = np.ones(len(terms), np.float32) @ terms, []
         for place in columns:
             column = self._catalogue.columns[place]
             sums = self._catalogue.histograms[place].sums(terms, total)
@@ -122,8 +120,8 @@ class Adviser:
             unexplained = curvature - np.einsum("ij,ij->i", overlap @ self._inverse, overlap)
             gains = gradient**2 / (2 * (np.maximum(unexplained, 1e-3 * curvature) + WEIGHT_DECAY))
             best = int(np.argmax(gains if beside else gains * column.stands_alone))
-            advice.append(Advice(float(gains[best]), column.inputs[best], bool(gradient[best] < 0)))
-        return sorted(advice, key=lambda each: -each.gain)
+            scored.append(ScoredInput(float(gains[best]), column.inputs[best], bool(gradient[best] < 0)))
+        return sorted(scored, key=lambda each: -each.gain)
 
     def _row_terms(self, target: Path, beside: tuple[Input, ...]) -> np.ndarray:
         """By row, for a source of strength 1: the gradient, the curvature and the overlap with each gene."""

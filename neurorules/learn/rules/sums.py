@@ -1,4 +1,4 @@
-"""A helper that adds up numeric columns, with short weights found by logistic regression."""
+"""A helper predicate that adds up numeric columns, with short weights found by logistic regression."""
 
 from __future__ import annotations
 
@@ -10,9 +10,8 @@ import numpy as np
 from neurorules.language.printer import comment
 from neurorules.language.syntax import Clause, Head, Number, Struct, Term, Variable
 from neurorules.language.vocabulary import Column, Kind, plain_number
-from neurorules.learn.rules.binarise import Space
+from neurorules.learn.rules.binarise import ConceptSpace
 from neurorules.learn.rules.concepts import binding, numbers
-from neurorules.learn.rules.helpers.sample import sample_rows
 from neurorules.learn.rules.task import Task, error_cost
 from neurorules.tabular.rows import Rows
 
@@ -65,12 +64,12 @@ def _times(weight: float, variable: Variable) -> Term:
     return variable if weight == 1 else Struct("*", (Number(plain_number(weight)), variable))
 
 
-def propose_sums(predicate: str, space: Space, task: Task, rng: np.random.Generator) -> Iterator[Sum]:
+def propose_sums(predicate: str, space: ConceptSpace, task: Task, rng: np.random.Generator) -> Iterator[Sum]:
     """The sum whose best threshold describes the class most briefly."""
     columns = [column for column in space.examples.rows.vocabulary.columns if column.kind is Kind.NUMERIC]
     if len(columns) < 2:
         return
-    rows = sample_rows(task, _ROWS, rng)
+    rows = task.sample(_ROWS, rng)
     cells = np.column_stack([space.examples.rows.cells[column.predicate][rows] for column in columns])
     own, weights = space.examples.labels[rows] == task.label, space.examples.weights[rows]
     if own.all() or not own.any():
