@@ -15,10 +15,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 import neurorules as nr
-from neurorules.cli.demos.concepts import PAPER
-from neurorules.cli.demos.concepts_experiments import Experiment, MoleculeStudy, generated_experiment
-from neurorules.cli.demos.concepts_groups import check_groups
-from neurorules.learn.concepts.measures import reasoner_judge, sensitivity
+from neurorules.experiments.baselines import reasoner_judge, sensitivity
+from neurorules.experiments.dcr import PAPER, Experiment, generated_experiment
+from neurorules.experiments.molecules import MoleculeStudy, check_groups
 
 TEMPERATURES = (0.1, 0.5, 1, 2, 10)
 OURS, THEIRS = "DCR", "DCR, the paper's recipe"

@@ -20,8 +20,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import neurorules as nr
+from neurorules.formats.images.folder import AttributedImages
 from neurorules.formats.tables import write_csv
-from neurorules.learn.concepts.images import AttributedImages
 from neurorules.learn.concepts.summary import roc_auc
 
 # For each concept, the digits that have it. The label is the digit.

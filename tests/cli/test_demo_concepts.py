@@ -3,7 +3,7 @@ import pytest
 from sklearn.neural_network import MLPClassifier
 
 import neurorules as nr
-from neurorules.cli.demos.concepts_baselines import baseline_judge
+from neurorules.experiments.baselines import baseline_judge
 from tests.cli.running import run, run_json
 
 
@@ -23,8 +23,8 @@ def test_the_mutagenicity_demo_draws_its_concepts_and_checks_the_marked_groups(
     few = nr.datasets.Molecules(
         graphs=whole.graphs[:250], labels=whole.labels[:250], atoms=whole.atoms, credit=""
     )
-    monkeypatch.setitem(nr.datasets.mutagenicity.__globals__, "mutagenicity", lambda: few)
-    monkeypatch.setattr("neurorules.cli.demos.concepts_experiments.fit_baselines", lambda *_: ())
+    monkeypatch.setattr(nr.datasets, "mutagenicity", lambda: few)
+    monkeypatch.setattr("neurorules.experiments.dcr.fit_baselines", lambda *_: ())
     result = run_json("demo", "mutagenicity", "-o", tmp_path)
     assert (tmp_path / "concepts.png").read_bytes().startswith(b"\x89PNG")
     groups = result["marked_groups"]["groups"]

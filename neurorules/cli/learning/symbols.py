@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from neurorules.cli.learning.job import Job
+from neurorules.cli.learning.job import DEVICE, Job
 from neurorules.cli.output import FILE, note
 from neurorules.cli.tables import open_table
 from neurorules.errors import DataError, SettingError
@@ -22,11 +22,6 @@ if TYPE_CHECKING:
 
 EPOCHS = click.Option(
     ["--epochs"], type=int, metavar="N", help="images: passes over the examples.  [default: 8]"
-)
-DEVICE = click.Option(
-    ["--device"],
-    metavar="NAME",
-    help="Where networks train: cpu, cuda or cuda:N.  [default: cpu; for images, cuda if there is one]",
 )
 
 OPTIONS = [

@@ -13,8 +13,7 @@ from PIL import Image
 
 from neurorules.errors import DataError, FileError
 from neurorules.files import PathLike
-from neurorules.formats.images.archive import read_archive
-from neurorules.formats.images.examples import ImageExamples
+from neurorules.formats.images.arrays import ImageExamples, read_archive
 from neurorules.formats.images.pictures import SUFFIXES, read_picture, stack_pictures
 from neurorules.formats.tables import Table, encode_labels, read_table
 from neurorules.formats.tables.encoding import without_unlabelled
@@ -43,7 +42,7 @@ def read_examples(
     if Path(path).suffix.lower() in (".npz", ".npy"):
         return read_archive(path, labelled=labelled)
     table = open_table(Path(path))
-    slots = _image_columns(table, target, columns)
+    slots = image_columns(table, target, columns)
     labels = None
     if labelled:
         target = table.header[
@@ -58,7 +57,7 @@ def read_examples(
     return ImageExamples(inputs, labels, target, tuple(table.header[slot] for slot in slots))
 
 
-def _image_columns(table: Table, target: str | None, expected: Sequence[str]) -> list[int]:
+def image_columns(table: Table, target: str | None, expected: Sequence[str] = ()) -> list[int]:
     found = [
         position
         for position, cells in enumerate(table.columns)
@@ -66,10 +65,7 @@ def _image_columns(table: Table, target: str | None, expected: Sequence[str]) ->
         and 2 * cells.counts() @ [text.lower().endswith(SUFFIXES) for text in cells.texts()] > len(table)
     ]
     if not found:
-        raise DataError(
-            f"{table.name}: no column names image files ({', '.join(SUFFIXES[:4])}, ...). "
-            "Symbols are learned from such a table, or from an .npz archive."
-        )
+        raise DataError(f"{table.name}: no column names image files ({', '.join(SUFFIXES[:4])}, ...)")
     named = [
         position for name in expected if (position := table.find(name)) in found and position is not None
     ]
@@ -108,20 +104,21 @@ def _pixels(table: Table, slots: list[int], folder: Path, shape: Sequence[int] |
         for entry, name in enumerate(table.columns[position].texts()):
             if name not in indices:
                 indices[name] = len(pictures)
-                pictures.append(_picture(table, position, entry, folder))
+                pictures.append(picture_in(table, position, entry, folder))
     columns = [table.columns[position] for position in slots]
     chosen = [np.array([indices[name] for name in cells.texts()])[cells.codes] for cells in columns]
     return stack_pictures(pictures, shape, table.name)[np.stack(chosen, axis=1)]
 
 
-def _picture(table: Table, position: int, entry: int, folder: Path) -> Image.Image:
+def picture_in(table: Table, position: int, entry: int, folder: Path, max_side: int = 128) -> Image.Image:
+    """The picture that one of a column's distinct cells names."""
     entries = table.columns[position].entries
     name = str(entries[entry])
     try:
         if not name:
-            raise DataError("every slot needs an image")
+            raise DataError("the name of an image file is missing")
         # A table may come from Windows, or from a script that wrote paths from where it ran.
         places = [base / spelt for base in (folder, Path()) for spelt in (name, name.replace("\\", "/"))]
-        return read_picture(next((place for place in places if os.path.isfile(place)), places[0]))
+        return read_picture(next((place for place in places if os.path.isfile(place)), places[0]), max_side)
     except (DataError, FileError) as error:
         raise DataError(f"{table.place(position, np.arange(len(entries)) == entry)}: {error}") from None

@@ -9,20 +9,32 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from torch import Tensor
 
-from neurorules.cli.demos.concepts_baselines import baseline_judge, fit_baselines, path_length
 from neurorules.datasets import concepts as generated
-from neurorules.datasets.mutagenicity import Molecules
+from neurorules.experiments.baselines import (
+    Judge,
+    baseline_judge,
+    counterfactual_area,
+    fit_baselines,
+    path_length,
+    reasoner_judge,
+    sensitivity,
+)
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Value
 from neurorules.learn.concepts.explanations import Explanations, explain_reasoner
-from neurorules.learn.concepts.graphs import GraphConcepts, learn_graph_concepts
-from neurorules.learn.concepts.measures import Judge, counterfactual_area, reasoner_judge, sensitivity
 from neurorules.learn.concepts.summary import ConceptSummary, roc_auc
-from neurorules.learn.concepts.training import learn_concepts, learn_reasoner
+from neurorules.learn.concepts.training import learn_concepts
 from neurorules.nn.reasoner import ConceptReasoner
 
 TASKS = {"xor": generated.concept_xor, "trigonometry": generated.trigonometry, "dot": generated.dot}
-_TRAINING_SHARE = 0.8
+TRAINING_SHARE = 0.8
+PAPER = {
+    "xor": (0.0, 0.344, 2.0),
+    "trigonometry": (0.0, 0.255, 3.0),
+    "dot": (0.165, 0.394, 2.0),
+    "mutagenicity": (0.0, 0.705, 13.57),
+}
+"""Sensitivity, counterfactual area and rule length, from tables 4, 5 and 8 of Barbiero et al."""
 
 
 class Part(NamedTuple):
@@ -98,40 +110,7 @@ class Experiment:
 
 def generated_experiment(name: str, seed: int, **settings: Any) -> Experiment:
     """3,000 examples: 70% to train on, 10% to stop on and 20% to test on."""
-    train, test = TASKS[name](seed=seed).split(_TRAINING_SHARE)
+    train, test = TASKS[name](seed=seed).split(TRAINING_SHARE)
     model = learn_concepts(train.inputs, train.concepts, train.labels, seed=seed, **settings)
     first, second = (Part(*model.encode(part.inputs), part.labels, part.concepts) for part in (train, test))
     return Experiment(model.network.reasoner, first, second, list(model.concept_names), seed, train.known)
-
-
-@dataclass(frozen=True, eq=False)
-class MoleculeStudy:
-    """A graph network and its concepts, from 80% of the molecules."""
-
-    molecules: Molecules
-    seed: int
-
-    @cached_property
-    def parts(self) -> list[tuple[list[Any], np.ndarray]]:
-        order = np.random.default_rng(self.seed).permutation(len(self.molecules.graphs))
-        labels = np.unique(self.molecules.labels, return_inverse=True)[1]
-        parts = np.split(order, [round(_TRAINING_SHARE * len(order))])
-        return [([self.molecules.graphs[i] for i in part], labels[part]) for part in parts]
-
-    @cached_property
-    def concepts(self) -> GraphConcepts:
-        return learn_graph_concepts(*self.parts[0], node_names=self.molecules.atoms, seed=self.seed)
-
-    def head_auc(self) -> float | None:
-        graphs, labels = self.parts[1]
-        return roc_auc(self.concepts.head_probabilities(graphs), labels)
-
-    def experiment(self, *, context: bool = True, temperature: float = 100.0) -> Experiment:
-        train, test = (
-            Part(*self.concepts.encode(graphs, context=context), labels) for graphs, labels in self.parts
-        )
-        reasoner = learn_reasoner(
-            *train[:3], temperature=temperature, patience=6, batch_size=128, seed=self.seed
-        )
-        classes = tuple(np.unique(self.molecules.labels).tolist())
-        return Experiment(reasoner, train, test, self.concepts.concept_names, self.seed, class_names=classes)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from neurorules.learn.concepts.measures import Verdicts, counterfactual_area, reasoner_judge, sensitivity
+from neurorules.experiments.baselines import Verdicts, counterfactual_area, reasoner_judge, sensitivity
 from tests.learn.concepts.reasoners import dictated
 
 

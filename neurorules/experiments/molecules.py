@@ -1,20 +1,58 @@
-"""Rules for Mutagenicity, checked against the NO2 and NH2 groups that the data marks."""
+"""Concepts and rules for Mutagenicity, checked against the NO2 and NH2 groups that the data marks."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurorules.cli.demos.concepts_experiments import Experiment, MoleculeStudy
+from neurorules.datasets import Molecules
+from neurorules.experiments.dcr import TRAINING_SHARE, Experiment, Part
 from neurorules.language.program import Program
 from neurorules.language.syntax import Struct, negation
+from neurorules.learn.concepts.graphs import GraphConcepts, learn_graph_concepts
 from neurorules.learn.concepts.programs import run_program
+from neurorules.learn.concepts.summary import roc_auc
+from neurorules.learn.concepts.training import learn_reasoner
 
 # Each group is known by the atom that only it has.
 _GROUPS = {"NO2": "O", "NH2": "H"}
+
+
+@dataclass(frozen=True, eq=False)
+class MoleculeStudy:
+    """A graph network and its concepts, from 80% of the molecules."""
+
+    molecules: Molecules
+    seed: int
+
+    @cached_property
+    def parts(self) -> list[tuple[list[Any], np.ndarray]]:
+        order = np.random.default_rng(self.seed).permutation(len(self.molecules.graphs))
+        labels = np.unique(self.molecules.labels, return_inverse=True)[1]
+        parts = np.split(order, [round(TRAINING_SHARE * len(order))])
+        return [([self.molecules.graphs[i] for i in part], labels[part]) for part in parts]
+
+    @cached_property
+    def concepts(self) -> GraphConcepts:
+        return learn_graph_concepts(*self.parts[0], node_names=self.molecules.atoms, seed=self.seed)
+
+    def head_auc(self) -> float | None:
+        graphs, labels = self.parts[1]
+        return roc_auc(self.concepts.head_probabilities(graphs), labels)
+
+    def experiment(self, *, context: bool = True, temperature: float = 100.0) -> Experiment:
+        train, test = (
+            Part(*self.concepts.encode(graphs, context=context), labels) for graphs, labels in self.parts
+        )
+        reasoner = learn_reasoner(
+            *train[:3], temperature=temperature, patience=6, batch_size=128, seed=self.seed
+        )
+        classes = tuple(np.unique(self.molecules.labels).tolist())
+        return Experiment(reasoner, train, test, self.concepts.concept_names, self.seed, class_names=classes)
 
 
 class Group(NamedTuple):

@@ -1,1 +1,0 @@
-"""The workflows of `neurorules demo`, one module for each family."""
