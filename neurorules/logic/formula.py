@@ -75,7 +75,8 @@ class Predicted:
 class Group:
     """One ground instance of a probabilistic clause: it picks at most one atom, independently of the rest.
 
-    `clause` indexes `Program.clauses`. `conditional` says that the instance has a body which may be false.
+    `clause` indexes `Program.clauses`, or is -1 for the draw of a built-in such as `select_weighted`.
+    `conditional` says that the instance has a body which may be false.
     """
 
     atoms: tuple[Struct, ...]
@@ -90,6 +91,36 @@ class Formula:
 
     nodes: tuple[FormulaNode, ...]
     groups: tuple[Group, ...]
+
+
+class FormulaBuilder:
+    """Collects the nodes of a formula, folding constants and sharing equal nodes on the way."""
+
+    def __init__(self) -> None:
+        self.nodes: list[FormulaNode] = [And(()), And(())]
+        self._known: dict[FormulaNode, Ref] = {}
+
+    def add(self, node: FormulaNode) -> Ref:
+        ref = self._known.setdefault(node, len(self.nodes))
+        if ref == len(self.nodes):
+            self.nodes.append(node)
+        return ref
+
+    def conjunction(self, refs: Iterable[Ref]) -> Ref:
+        children = dict.fromkeys(refs)
+        children.pop(TRUE, None)
+        if len(children) < 2:
+            return next(iter(children), TRUE)
+        if FALSE in children or any(-child in children for child in children):
+            return FALSE
+        return self.add(And(tuple(children)))
+
+    def disjunction(self, refs: Iterable[Ref]) -> Ref:
+        children = dict.fromkeys(refs)
+        children.pop(FALSE, None)
+        if len(children) < 2:
+            return next(iter(children), FALSE)
+        return TRUE if TRUE in children else self.add(Or(tuple(children)))
 
 
 def reachable(formula: Formula, refs: Iterable[Ref]) -> list[int]:

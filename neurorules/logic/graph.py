@@ -10,8 +10,7 @@ from typing import TypeAlias
 from neurorules.errors import LimitError
 from neurorules.language.syntax import Struct
 from neurorules.logic.components import components
-from neurorules.logic.formula import FALSE, And, Choice, Formula, Input, Or, Ref
-from neurorules.logic.grounding.builder import Builder
+from neurorules.logic.formula import FALSE, And, Choice, Formula, FormulaBuilder, Input, Or, Ref
 
 COMPILE_BUDGET = 4_000_000
 
@@ -69,7 +68,7 @@ def without_cycles(
     formula: Formula, roots: Sequence[Ref], *, budget: int = COMPILE_BUDGET
 ) -> tuple[Formula, list[Ref]]:
     """An equivalent formula in which every child comes before its parent, and the roots' places in it."""
-    graph, builder = Graph(formula, roots), Builder()
+    graph, builder = Graph(formula, roots), FormulaBuilder()
     refs: dict[Ref, Ref] = {}
     for component in graph.components:
         places = {node: place for place, node in enumerate(component)}

@@ -91,5 +91,5 @@ def test_query_loads_no_heavy_library():
     command = [sys.executable, "-X", "importtime", "-m", "neurorules", "query", EXAMPLES / "alarm.pl"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "lark" in loaded
+    assert "click" in loaded
     assert not loaded & {"torch", "sklearn", "pandas", "problog", "scipy", "pysat", "rich"}
