@@ -21,9 +21,9 @@ import neurorules as nr
 from neurorules.learn.symbols.cells import count_cells
 from neurorules.learn.symbols.discovery import imitate_clusters
 from neurorules.learn.symbols.induction import Wording, induce
-from neurorules.learn.symbols.storage import InputForm
 from neurorules.learn.symbols.training import BATCH, Examples, distort
 from neurorules.learn.training.loop import Trainer
+from neurorules.models.encoders import InputForm
 from neurorules.nn.encoders import read_symbols
 
 SYMBOLS, CONCEPTS, SUMS, EMBEDDING = 10, 20, 19, 30

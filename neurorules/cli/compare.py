@@ -10,7 +10,6 @@ import click
 from neurorules.cli.budgets import budget_options
 from neurorules.cli.output import FILE, emit, json_option, target_option
 from neurorules.cli.tables import open_table, reading_options
-from neurorules.formats.models import load
 from neurorules.operations import compare as comparing
 
 
@@ -31,7 +30,7 @@ def compare(first: Path, second: Path, data: Path | None, as_json: bool, **setti
 
     The exit status is 0 if they are proved equivalent, and 1 if not.
     """
-    result = comparing.compare(load(first), load(second), data and open_table(data), **settings)
+    result = comparing.compare(first, second, data and open_table(data), **settings)
     emit(result, as_json)
     if not result:
         raise click.exceptions.Exit(1)

@@ -7,10 +7,9 @@ from pathlib import Path
 import click
 
 from neurorules.cli.output import FILE, emit, json_option, target_option
-from neurorules.cli.tables import open_table, reading_options
-from neurorules.errors import SettingError
-from neurorules.formats.models import is_model_file, load
-from neurorules.operations.explain import explain_in_table
+from neurorules.cli.tables import reading_options, table_layout
+from neurorules.models.data import DataFile
+from neurorules.operations import predict
 
 
 @click.command()
@@ -35,6 +34,4 @@ def explain(
     For rules it lists those that fired. For an argument graph it gives each argument's and each edge's
     contribution.
     """
-    if is_model_file(model):
-        raise SettingError(f"{model} reads images, and explain is for tables. `report` shows its mistakes.")
-    emit(explain_in_table(load(model), open_table(data), row, fixed, target), as_json)
+    emit(predict.explain(model, DataFile(data, table_layout()), row=row, fixed=fixed, target=target), as_json)

@@ -7,11 +7,10 @@ from pathlib import Path
 import click
 
 from neurorules.cli.output import FILE, emit_json, json_option, note, output_option, target_option
-from neurorules.cli.tables import open_table, reading_options
-from neurorules.errors import SettingError
+from neurorules.cli.tables import reading_options, table_layout
 from neurorules.files import check_destination, write_text
-from neurorules.formats.checking import ExportCheck
-from neurorules.formats.models import is_model_file, load
+from neurorules.models.data import DataFile
+from neurorules.models.loading import as_model
 from neurorules.operations import export as exporting
 
 # What a bare `--check` stands for: the model's own queries.
@@ -45,9 +44,11 @@ def export(
     """
     if output is not None:
         check_destination(output, model, check)
-    text, verdict = (
-        _image_model(model, to, check) if is_model_file(model) else _text_model(model, to, check, target)
-    )
+    if check is None:
+        text, verdict = as_model(model).export(to), None
+    else:
+        data = None if check == _OWN_QUERIES else DataFile(check, table_layout())
+        text, verdict = exporting.checked_export(model, data, to, target)
     passed = verdict is None or verdict.passed
     if output is not None and passed:
         write_text(output, text)
@@ -60,24 +61,3 @@ def export(
         (note if output is None else click.echo)(str(verdict))
     if not passed:
         raise click.exceptions.Exit(1)
-
-
-def _text_model(
-    path: Path, to: str, check: Path | None, target: str | None
-) -> tuple[str, ExportCheck | None]:
-    model = load(path)
-    if check is None:
-        return exporting.export(model, to), None
-    return exporting.checked_export(model, None if check == _OWN_QUERIES else open_table(check), to, target)
-
-
-def _image_model(path: Path, to: str, check: Path | None) -> tuple[str, ExportCheck | None]:
-    from neurorules.learn.symbols.commands import check_export, export_model
-
-    if to not in exporting.ENGINES:
-        raise SettingError(f"{path} holds rules, and only an argument graph exports to {to}")
-    if check == _OWN_QUERIES:
-        raise SettingError(f"{path} reads images: give some to check it on, as in --check pairs.npz")
-    return export_model(path, to), None if check is None else check_export(
-        path, check, to, open_table=open_table
-    )

@@ -16,6 +16,9 @@ FILE = click.Path(path_type=Path, readable=False, allow_dash=True)
 """Our own readers and writers say what is wrong with a path, so click checks nothing."""
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="The file's encoding, such as cp1250.  [default: detected]"
+)
 target_option = click.option(
     "--target", metavar="COLUMN", help="What is predicted, where the model does not declare it."
 )

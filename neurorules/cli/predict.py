@@ -13,13 +13,12 @@ import click
 import numpy as np
 
 from neurorules.cli.output import FILE, emit_json, json_option, note, output_option, target_option
-from neurorules.cli.tables import open_chunks, open_table, reading_options
+from neurorules.cli.tables import reading_options, table_layout
 from neurorules.errors import DataError
 from neurorules.files import check_destination, replacing
-from neurorules.formats.models import Model, is_model_file, load
-from neurorules.operations.binding import bind_with, labels_in, rows_for
-from neurorules.operations.predict import Predictions, csv_header, csv_lines
-from neurorules.tabular.model import most_probable
+from neurorules.models.data import DataFile
+from neurorules.models.loading import as_model
+from neurorules.models.protocol import Bound, Predictions
 from neurorules.words import percent
 
 
@@ -38,45 +37,38 @@ def predict(model: Path, data: Path, output: Path | None, target: str | None, as
     """
     if output is not None:
         check_destination(output, model, data)
-    parts: Iterable[Predictions]
-    if is_model_file(model):
-        from neurorules.learn.symbols.commands import predict_file
-
-        parts = [predict_file(model, data, open_table=open_table, say=note)]
-    else:
-        parts = _predict_chunks(load(model), data, target)
+    bound = as_model(model).bind_in_parts(DataFile(data, table_layout()), target=target)
+    parts: Iterable[Predictions] = _scored(bound)
     if as_json:
         parts = list(parts)
-        whole = Predictions(parts[0].classes, np.concatenate([part.probabilities for part in parts]))
+    pieces = (part.csv(header=not number).encode() for number, part in enumerate(parts))
     if output is not None:
         with replacing(output) as file:
-            file.writelines(_csv(parts))
+            file.writelines(pieces)
     elif not as_json:
         # Nothing is printed until the last row has been read, so that bad input leaves no half result.
         with tempfile.SpooledTemporaryFile(2**24) as spool:
-            for piece in _csv(parts):
+            for piece in pieces:
                 spool.write(piece)
             spool.seek(0)
             shutil.copyfileobj(spool, sys.stdout.buffer)
     if as_json:
-        emit_json(whole.as_dict())
+        emit_json(_joined(list(parts)).as_dict())
 
 
-def _csv(parts: Iterable[Predictions]) -> Iterator[bytes]:
-    for number, part in enumerate(parts):
-        yield ((csv_header(part.classes) if number == 0 else "") + csv_lines(part)).encode()
+def _joined(parts: list[Predictions]) -> Predictions:
+    extras = {name: np.concatenate([part.extras[name] for part in parts]) for name in parts[0].extras}
+    return Predictions(parts[0].classes, np.concatenate([part.probabilities for part in parts]), extras)
 
 
-def _predict_chunks(model: Model, data: Path, target: str | None) -> Iterator[Predictions]:
-    bound = None
+def _scored(parts: Iterable[Bound]) -> Iterator[Predictions]:
+    """After the last part, the accuracy goes to standard error."""
     right = labelled = 0
-    for table in open_chunks(data):
-        bound = bound or bind_with(table, model, target)
-        probabilities = bound.probabilities(rows_for([bound], table))
-        yield Predictions(bound.target.values, probabilities)
+    for part in parts:
+        yield part.predictions
         with suppress(DataError):  # labels that cannot be read are no reason to withhold predictions
-            if (labels := labels_in(table, bound.vocabulary)) is not None:
-                right += int((most_probable(probabilities) == labels).sum())
+            if (labels := part.labels) is not None:
+                right += int((part.predictions.places == labels).sum())
                 labelled += int((labels >= 0).sum())
     if labelled:
-        note(f"Accuracy: {percent(right / labelled)} ({right:,} of {labelled:,} labelled rows)")
+        note(f"Accuracy: {percent(right / labelled)} ({right:,} of {labelled:,} labelled {part.unit}s)")

@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 
 from neurorules.cli.output import FILE, emit_json, json_option, target_option
-from neurorules.cli.tables import open_table, reading_options
+from neurorules.cli.tables import reading_options, table_layout
 from neurorules.files import check_destination
-from neurorules.report.making import report_on
+from neurorules.models.data import DataFile
+from neurorules.report.page import make_report
 
 
 @click.command()
@@ -31,7 +32,7 @@ def report(
     if output == Path("-"):
         raise click.UsageError("the page needs a file: give its name after -o")
     check_destination(output, model, data, known)
-    page = report_on(model, data, known, target, open_table)
+    page = make_report(model, DataFile(data, table_layout()), known=known, target=target)
     page.save(output)
     if as_json:
         emit_json({**page.as_dict(), "output": output})

@@ -1,1 +1,1 @@
-"""What users do with a model of any kind: predict, export and compare."""
+"""The functions behind the commands. Each takes a model of any kind, or its path, and never asks which."""

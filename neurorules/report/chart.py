@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from itertools import count
 
-from neurorules.report.curve import Curve, Point
+from neurorules.models.curve import Curve, Point
 
 _MOST_TICKS = 6
 

@@ -1,22 +1,45 @@
-"""A finished report."""
+"""From a model and its data to one HTML page."""
 
 from __future__ import annotations
 
 import base64
 import hashlib
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import metadata
+from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 
+from neurorules.errors import DataError
 from neurorules.files import PathLike, write_text
+from neurorules.logic.verdict import Comparison
+from neurorules.models.findings import Mistake
+from neurorules.models.loading import as_model
+from neurorules.models.protocol import Bound, Model
+from neurorules.operations.compare import compare
 from neurorules.report.chart import chart
-from neurorules.report.findings import Findings
-from neurorules.report.rendering import asset, render, share
-from neurorules.report.verdicts import verdict_word
+from neurorules.report.rendering import asset, render, share, verdict_word
+from neurorules.report.scores import class_counts, confusion, telling_mistakes
 from neurorules.words import counted
+
+
+def make_report(model: Any, data: Any, *, known: Any = None, target: str | None = None) -> Report:
+    """One self-contained HTML page about a model on `data`. It shows in a notebook, and `save` writes it.
+
+    For a program or a graph, `data` is a path, a DataFrame or an array. Its target column, if it has one,
+    gives the labels; `target` names it where the model does not. For a symbol model, `data` is a path,
+    the inputs, or a mapping with `inputs` and `labels`. `known` is a program or a graph to compare with.
+    """
+    model, known = as_model(model), None if known is None else as_model(known)
+    if not len(bound := model.bind(data, target=target)):
+        raise DataError(f"{bound.name}: there is no {bound.unit} to report on")
+    comparison = known and compare(model, known, bound.table, target=target, align=model.has_own_symbols)
+    sources = Sources(_name(model, "the model"), _name(data, "the data"), _name(known, "the known program"))
+    return Report(bound, comparison, sources)
 
 
 @dataclass(frozen=True)
@@ -31,19 +54,29 @@ class Sources:
 class Report:
     """What `make_report` returns. `html` is the page, and `str` gives its headline figures."""
 
-    def __init__(self, findings: Findings, sources: Sources) -> None:
-        self._findings, self._sources = findings, sources
+    def __init__(self, bound: Bound, comparison: Comparison | None, sources: Sources) -> None:
+        self._bound, self._comparison, self._sources = bound, comparison, sources
+        places, labels = bound.predictions.places, bound.labels
+        self._confidence = bound.predictions.probabilities.max(axis=1)
+        self._scores = None if labels is None else confusion(bound.classes, places, labels)
+        self._mistakes = [] if labels is None else telling_mistakes(places, self._confidence, labels)
+        self._found = bound.findings(self._mistakes)
 
     @cached_property
     def html(self) -> str:
-        found, style, script = self._findings, asset("models.css") + asset("page.css"), asset("page.js")
+        bound, found, scores = self._bound, self._found, self._scores
+        style, script = asset("models.css") + asset("page.css"), asset("page.js")
         return render(
             "page.html",
+            bound=bound,
             found=found,
+            scores=scores,
+            predicted=class_counts(bound.classes, bound.predictions.places),
+            confidence=self._confidence,
+            mistakes=list(zip_longest(self._mistakes, found.mistakes, fillvalue=Mistake())),
+            comparison=self._comparison,
             sources=self._sources,
-            unit=self._unit,
-            part="edge" if found.kind == "graph" else "rule",
-            chart=found.curve and found.confusion and chart(found.curve, found.confusion.baseline),
+            chart=found.curve and scores and chart(found.curve, scores.baseline),
             style=style,
             script=script,
             policy=_policy(style, script),
@@ -55,23 +88,22 @@ class Report:
         write_text(path, self.html)
 
     def as_dict(self) -> dict[str, Any]:
-        found, scores = self._findings, self._findings.confusion
+        scores = self._scores
         return {
-            "kind": found.kind,
-            "rows": found.rows,
-            **{f"{noun}s": count for noun, count in found.size.items()},
+            "kind": self._bound.model.kind,
+            "rows": len(self._bound),
+            **{f"{noun}s": count for noun, count in self._found.size.items()},
             "accuracy": scores and scores.accuracy,
             "mistakes": scores and scores.labelled - scores.right,
-            "equivalent": None if found.comparison is None else found.comparison.equivalent,
+            "equivalent": None if self._comparison is None else self._comparison.equivalent,
         }
 
     def __str__(self) -> str:
-        found = self._findings
-        size = ", ".join(counted(count, noun) for noun, count in found.size.items())
-        score = f"accuracy {share(found.confusion.accuracy)}" if found.confusion else "no labels"
-        line = f"{size}; {counted(found.rows, self._unit)}; {score}"
-        if found.comparison is not None:
-            line += f"; against {self._sources.known}: {verdict_word(found.comparison).lower()}"
+        size = ", ".join(counted(count, noun) for noun, count in self._found.size.items())
+        score = f"accuracy {share(self._scores.accuracy)}" if self._scores else "no labels"
+        line = f"{size}; {counted(len(self._bound), self._bound.unit)}; {score}"
+        if self._comparison is not None:
+            line += f"; against {self._sources.known}: {verdict_word(self._comparison).lower()}"
         return line
 
     def __repr__(self) -> str:
@@ -84,9 +116,13 @@ class Report:
             'style="width: 100%; height: 720px; border: 1px solid #ccc; resize: vertical"></iframe>'
         ).format(self.html)
 
-    @property
-    def _unit(self) -> str:
-        return "example" if self._findings.kind == "symbols" else "row"
+
+def _name(thing: Any, otherwise: str) -> str:
+    """A file's name without its folder: the page gets passed on, and a path may say too much."""
+    if isinstance(thing, Model):
+        thing = None if thing.name.startswith("<") else thing.name
+    is_path = isinstance(thing, str | os.PathLike) and os.fspath(thing) != "-"
+    return Path(thing).name if is_path else otherwise
 
 
 def _policy(style: str, script: str) -> str:

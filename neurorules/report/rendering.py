@@ -1,16 +1,23 @@
-"""The templates, and the few filters that they use. Everything is escaped unless it is `Markup`."""
+"""The templates, their filters, and what a notebook shows. Everything is escaped unless it is `Markup`."""
 
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from functools import cache
 from importlib import resources
+from itertools import takewhile
 from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
-from neurorules.report.verdicts import verdict, verdict_word
+from neurorules.errors import ProgramError
+from neurorules.logic.compare.result import Difference
+from neurorules.logic.verdict import Comparison, Counterexample
+from neurorules.models.loading import as_model
+from neurorules.models.sentences import definitions
+from neurorules.tabular.difference import DifferingRow
 from neurorules.tabular.wording import shown
 from neurorules.words import counted, percent
 
@@ -19,12 +26,30 @@ _TOKENS = re.compile(
     r"""(?P<quoted>'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
     r"|(?P<comment>%.*|/\*[\s\S]*?\*/)|(?P<operator>:-|::|\\\+)"
 )
+_MOST_IN_WORDS = 200
 _LONE_SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 def render(template: str, **values: Any) -> str:
     # A file name that is not UTF-8 arrives with surrogates, which cannot be written.
     return _LONE_SURROGATES.sub("\ufffd", _environment().get_template(template).render(values))
+
+
+def notebook_html(thing: Any) -> str:
+    """A comparison, a drawing, rules over a table in words, or else the text. It runs no script."""
+    values: dict[str, Any] = {"comparison": thing}
+    if not isinstance(thing, Comparison):
+        model, lines = as_model(thing), ()
+        drawing, program = model.drawing(), model.program
+        with suppress(ProgramError):
+            if not drawing and program.vocabulary and len(program.clauses) <= _MOST_IN_WORDS:
+                lines = definitions(program, program.vocabulary)
+        values = {"comparison": None, "drawing": drawing, "lines": lines, "text": str(program)}
+    return render("notebook.html", style=asset("models.css"), **values)
+
+
+def verdict_word(comparison: Comparison) -> str:
+    return {True: "Equivalent", False: "Not equivalent", None: "Undecided"}[comparison.equivalent]
 
 
 def asset(name: str) -> Markup:
@@ -44,6 +69,24 @@ def highlighted(text: str) -> Markup:
     return Markup().join([*parts, text[end:]])
 
 
+def _decisive(example: Counterexample) -> list[tuple[str, str]]:
+    """The part of a counterexample's input that matters."""
+    cells = dict(example.input)
+    if isinstance(example, DifferingRow):
+        cells = {name: cells[name] for name in example.decisive}
+    elif isinstance(example, Difference):
+        cells = {atom: str(value).lower() for atom, value in sorted(cells.items(), key=lambda c: not c[1])}
+    return [(shown(name), shown(value)) for name, value in cells.items()]
+
+
+def _answer(answer: object) -> str:
+    if isinstance(answer, dict):
+        return ", ".join(f"P({atom}) = {chance:.10g}" for atom, chance in answer.items())
+    return (
+        "nothing" if answer is None else f"{answer:.12g}" if isinstance(answer, float) else shown(str(answer))
+    )
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -54,20 +97,14 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
+        answer=_answer,
         counted=counted,
+        lines=lambda c: [*takewhile(lambda x: x[:1].strip(), str(c).split("\n")), *getattr(c, "scope", ())],
+        decisive=_decisive,
         highlighted=highlighted,
         number="{:,}".format,
         share=share,
         shown=shown,
-        verdict=verdict,
         verdict_word=verdict_word,
     )
     return environment
-
-
-def notebook_html(thing: Any) -> str:
-    from neurorules.report import notebook
-
-    if hasattr(thing, "counterexamples"):
-        return notebook.comparison_html(thing)
-    return (notebook.graph_html if hasattr(thing, "edges") else notebook.program_html)(thing)

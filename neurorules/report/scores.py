@@ -8,43 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from neurorules.language.vocabulary import Value
-
-SILENT = -1
-"""What a rule says of a row that it does not fire on."""
+from neurorules.models.curve import spread
 
 MOST_MISTAKES = 12
 _MOST_CLASSES = 24
-
-
-@dataclass(frozen=True)
-class Coverage:
-    """A rule fires on `support` rows. Of those, `judged` have a label, and it is `right` on so many."""
-
-    support: int
-    judged: int = 0
-    right: int = 0
-
-    @property
-    def precision(self) -> float | None:
-        return self.right / self.judged if self.judged else None
-
-
-def silence(rules: int, rows: int, classes: int) -> np.ndarray:
-    """Room for what each rule says of each row, in the smallest type that holds a class."""
-    return np.full((rules, rows), SILENT, np.min_scalar_type(-classes))
-
-
-def coverage(said: np.ndarray, labels: np.ndarray | None) -> Coverage:
-    """`said` is the class that one rule gives each row, or `SILENT`."""
-    fires = said != SILENT
-    if labels is None:
-        return Coverage(int(fires.sum()))
-    judged = fires & (labels >= 0)
-    return Coverage(int(fires.sum()), int(judged.sum()), int((judged & (said == labels)).sum()))
-
-
-def accuracy(predictions: np.ndarray, labels: np.ndarray) -> float:
-    return float((predictions == labels)[labels >= 0].mean())
 
 
 @dataclass(frozen=True)
@@ -111,8 +78,3 @@ def telling_mistakes(predictions: np.ndarray, confidence: np.ndarray, labels: np
     taken = list(turns)[:MOST_MISTAKES]
     spreads = [iter(spread(len(rows), taken.count(group))) for group, rows in enumerate(groups)]
     return [int(groups[group][next(spreads[group])]) for group in taken]
-
-
-def spread(count: int, most: int) -> np.ndarray:
-    """Up to `most` evenly spaced places among `count`, from the first to the last."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

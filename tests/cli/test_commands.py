@@ -67,7 +67,7 @@ def test_an_export_loads_in_the_problog_command_with_a_row_appended(folder):
 
 
 def test_a_failed_check_writes_nothing(folder):
-    with patch("neurorules.operations.export.run_problog_cases", return_value=np.zeros((4, 2))):
+    with patch("neurorules.models.exports.run_problog_cases", return_value=np.zeros((4, 2))):
         result = run("export", "rules.nr", "-o", "out.pl", "--check", "rows.csv", status=1)
     assert "does not agree" in result.stdout
     assert not (folder / "out.pl").exists()
@@ -130,7 +130,7 @@ def test_minimise_writes_a_program_that_compare_proves_equal(folder):
         ("export broken.nr -o out.nr", "broken.nr:1:7"),
         ("export rules.nr --to dot -o out.nr", "only an argument graph"),
         ("export rules.nr -o out.nr --check", "no query to check"),
-        ("explain images.nrm rows.csv --row 1", "reads images"),
+        ("explain images.nrm rows.csv --row 1", "cannot read images.nrm"),
         ("compare rules.nr broken.nr", "broken.nr:1:7"),
         ("compare rules.nr typo.nr", "did you mean odor/1"),
     ],

@@ -15,7 +15,7 @@ def reader():
     """Makes a symbol model whose encoder reads an image's mean brightness, 0 to 2, as the nearest symbol."""
     import torch
 
-    from neurorules.learn.symbols.storage import InputForm
+    from neurorules.models.encoders import InputForm
     from neurorules.nn.encoders import SymbolEncoder
 
     encoder = SymbolEncoder(torch.nn.AdaptiveAvgPool2d(1), features=1, symbols=3).eval()

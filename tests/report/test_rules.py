@@ -9,8 +9,8 @@ from sklearn.metrics import confusion_matrix
 
 import neurorules as nr
 from neurorules.errors import LimitError
-from neurorules.operations.explain import explain
-from neurorules.report import rules
+from neurorules.models import rules
+from neurorules.operations.predict import explain
 from neurorules.report.scores import telling_mistakes
 from neurorules.words import percent
 from tests.report.pages import HEAD, RULES, TABLE, Page, page_of

@@ -69,12 +69,12 @@ def test_inputs_alone_give_a_page_without_scores(reader, examples):
 def test_what_cannot_be_reported_on_is_named(reader, examples):
     with pytest.raises(DataError, match="'inputs'"):
         nr.make_report(reader(), {"images": examples["inputs"]})
-    with pytest.raises(SettingError, match=r"\.nrm file or the SymbolModel"):
+    with pytest.raises(SettingError, match=r"\.nrm file or the model that holds"):
         nr.make_report(reader().program, examples)
 
 
 def test_the_command_reads_a_stored_model_and_an_archive(tmp_path, examples):
-    from neurorules.learn.symbols.storage import InputForm
+    from neurorules.models.encoders import InputForm
     from neurorules.nn.encoders import ImageEncoder, SymbolEncoder
 
     encoder = SymbolEncoder(ImageEncoder((1, 4, 4)), features=128, symbols=3).eval()

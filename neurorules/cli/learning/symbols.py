@@ -18,7 +18,7 @@ from neurorules.learn.run import Run
 if TYPE_CHECKING:
     from neurorules.formats.images import ImageExamples
     from neurorules.language.program import Program
-    from neurorules.learn.symbols.summary import SymbolSummary
+    from neurorules.models.symbols.model import SymbolSummary
 
 EPOCHS = click.Option(
     ["--epochs"], type=int, metavar="N", help="images: passes over the examples.  [default: 8]"
@@ -106,8 +106,8 @@ def learn(
         note("warning: only the program will be kept. To keep the encoder too, write a model: -o model.nrm")
 
     from neurorules.learn.symbols import learner
-    from neurorules.learn.symbols.commands import naming
     from neurorules.learn.training.distributed import join_group
+    from neurorules.models.data import naming
 
     settings = learner.SymbolSettings(
         symbols=symbols,

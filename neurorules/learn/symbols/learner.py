@@ -21,13 +21,12 @@ from neurorules.learn.run import Learned, Run, require_count
 from neurorules.learn.symbols.cells import Cells, count_cells, find_collapse
 from neurorules.learn.symbols.discovery import ATTEMPTS, discover
 from neurorules.learn.symbols.induction import Wording, induce
-from neurorules.learn.symbols.model import SymbolModel, label_order
-from neurorules.learn.symbols.storage import InputForm
-from neurorules.learn.symbols.summary import SymbolSummary
 from neurorules.learn.symbols.training import BATCH, Examples, TaskHead, finetune
 from neurorules.learn.training.checkpoint import Checkpoint
 from neurorules.learn.training.distributed import join_group
 from neurorules.learn.training.loop import seeded
+from neurorules.models.encoders import InputForm
+from neurorules.models.symbols.model import SymbolModel, SymbolSummary, label_order
 from neurorules.nn.devices import as_device, device_of
 from neurorules.nn.encoders import ImageEncoder, SymbolEncoder, read_symbols
 from neurorules.tabular.model import most_probable

@@ -8,7 +8,7 @@ import numpy as np
 
 from neurorules.language.goals import calls
 from neurorules.language.syntax import Number, Struct
-from neurorules.report.scores import SILENT, silence
+from neurorules.models.curve import SILENT, silence
 from neurorules.tabular.class_rules import ClassRule, class_links, class_rules, ruled_atoms
 from neurorules.tabular.rows import Rows
 from neurorules.tabular.rules import TableProgram

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -14,21 +14,64 @@ from torch import nn
 from neurorules.errors import DataError, NeurorulesWarning
 from neurorules.files import PathLike
 from neurorules.formats.images import checked_inputs, checked_labels, write_sheet
-from neurorules.formats.model_file import ModelFile, damaged, read_model_file, write_model_file
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Value
-from neurorules.learn.distributed import as_device
-from neurorules.learn.symbols.storage import InputForm, describe_network, restore_network, weights_of
-from neurorules.learn.symbols.summary import SymbolSummary
-from neurorules.learn.symbols.training import read_symbols
 from neurorules.logic.align.interface import Interface, find_interface
 from neurorules.logic.align.table import SymbolFunction, plain
-from neurorules.nn.encoders import ImageEncoder, SymbolEncoder
+from neurorules.logic.lift import Lift
+from neurorules.models.encoders import InputForm, describe_network, restore_network, weights_of
+from neurorules.models.storage import ModelFile, damaged, read_model_file, write_model_file
+from neurorules.nn.devices import as_device
+from neurorules.nn.encoders import ImageEncoder, SymbolEncoder, read_symbols
 from neurorules.tabular.model import most_probable
 
 _SAMPLES = 12
 _SAMPLED = 5_000
 _FAR = 4  # times the range of the training inputs
+
+
+@dataclass(frozen=True)
+class SymbolSummary:
+    """`accuracy` is that of the encoder followed by the program, on the training examples.
+
+    `rules` counts the learned rules before any lifting, and `spurious` those that were removed for want of
+    support. `attempts` is above 1 where the encoder collapsed and was started again; `collapse` says
+    what is still wrong with it. `unseen` estimates the share of new examples for which there is no rule.
+    """
+
+    examples: int
+    symbols: int
+    rules: int
+    spurious: int
+    accuracy: float
+    unseen: float
+    attempts: int
+    collapse: tuple[str, ...]
+    lift: Lift | None
+
+    def as_dict(self) -> dict[str, Any]:
+        lifted = self.lift is not None and self.lift.program is not None
+        return vars(self) | {
+            "collapse": list(self.collapse),
+            "law": self.lift.law if self.lift and lifted else None,
+            "lift": self.lift and self.lift.as_dict(),
+        }
+
+    def __str__(self) -> str:
+        learned = f"{self.symbols} symbols and {self.rules:,} rules"
+        removed = f"; {self.spurious:,} more had too little support" if self.spurious else ""
+        lines = [f"Learned {learned} from {self.examples:,} examples{removed}."]
+        if self.collapse:
+            lines.append("The symbols are in doubt:")
+            lines += [f"  {finding}" for finding in self.collapse]
+        elif self.attempts > 1:
+            lines.append(f"The symbols collapsed at first, and recovered at attempt {self.attempts}.")
+        if self.lift is not None:
+            lines.append(str(self.lift))
+        if self.unseen >= 0.001:
+            lines.append(f"About {self.unseen:.1%} of new examples will show symbols that no rule covers.")
+        lines.append(f"Training accuracy of the encoder and the rules: {self.accuracy:.2%}")
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +88,8 @@ class SymbolModel:
     table: Program
     _form: InputForm
     summary: SymbolSummary | None = None
+
+    _model_kind: ClassVar[str] = "symbols"
 
     def __repr__(self) -> str:
         slots, rules = len(self._interface.slots), len(self.program.clauses) - 1
@@ -83,19 +128,15 @@ class SymbolModel:
         """Write a `.nrm` file."""
         table = None if self.table == self.program else self.table
         network = describe_network(self.encoder, self._form)
-        write_model_file(path, ModelFile(self.program, network, weights_of(self.encoder), table))
+        stored = ModelFile(self._model_kind, self.program, network, weights_of(self.encoder), table)
+        write_model_file(path, stored)
 
     @classmethod
     def load(
         cls, path: PathLike, *, encoder: nn.Module | None = None, device: str | torch.device | None = None
     ) -> SymbolModel:
         """Read a `.nrm` file. For a model with your own `encoder`, pass a new one to take the weights."""
-        stored = read_model_file(path)
-        restored, form = restore_network(stored, encoder, path)
-        model = cls(restored.to(as_device(device)), stored.program, stored.table or stored.program, form)
-        if len(model.symbols) != (outputs := restored.choice.out_features):
-            raise damaged(path, f"the program has {len(model.symbols)} symbols and the network {outputs}")
-        return model
+        return restored(read_model_file(path), encoder, device)
 
     def save_samples(self, path: PathLike, inputs: Any) -> None:
         """Write a PNG with a row for each symbol: images read as it, the surest first."""
@@ -130,6 +171,16 @@ class SymbolModel:
         if array.shape[2:] != self._form.shape:
             raise DataError(f"the model reads inputs of shape {self._form.shape}, not {array.shape[2:]}")
         return _on_scale(array, self._form)
+
+
+def restored(stored: ModelFile, encoder: nn.Module | None, device: str | torch.device | None) -> SymbolModel:
+    if stored.kind != SymbolModel._model_kind:
+        raise DataError(f"{stored.path} holds no symbol model: read it with neurorules.load_model")
+    network, form = restore_network(stored, encoder)
+    model = SymbolModel(network.to(as_device(device)), stored.program, stored.table or stored.program, form)
+    if len(model.symbols) != (outputs := network.choice.out_features):
+        raise damaged(stored.path, f"the program has {len(model.symbols)} symbols and the network {outputs}")
+    return model
 
 
 def label_order(label: Value) -> tuple[bool, Value]:

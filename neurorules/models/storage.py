@@ -1,7 +1,8 @@
 """The `.nrm` file: a ZIP of a manifest, a program, and the weights of the network that feeds it.
 
 Nothing in it is ever run or unpickled. `VERSION` rises only when an older release would misread a file;
-a reader skips members and manifest keys that it does not know.
+a reader skips members and manifest keys that it does not know. The manifest names the kind of model, and one
+that does not is a symbol model's.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import metadata
 from typing import Any
 
@@ -38,18 +39,24 @@ _DATE = (1980, 1, 1, 0, 0, 0)
 
 @dataclass(frozen=True)
 class ModelFile:
-    """`network` holds its settings, as JSON. `table` is the rules that a lifted `program` replaced."""
+    """`network` holds its settings, as JSON. `table` is the rules that a lifted `program` replaced.
 
+    `path` is where it was read from, for messages.
+    """
+
+    kind: str
     program: Program
-    network: Mapping[str, Any]
-    weights: Mapping[str, np.ndarray]
+    network: Mapping[str, Any] = field(default_factory=dict)
+    weights: Mapping[str, np.ndarray] = field(default_factory=dict)
     table: Program | None = None
+    path: PathLike = "<model>"
 
 
 def write_model_file(path: PathLike, model: ModelFile) -> None:
     manifest = {"format": FORMAT, "version": VERSION, "written_by": metadata.version("neurorules")}
+    manifest |= {"kind": model.kind, "network": dict(model.network)}
     members = {
-        _MANIFEST: json.dumps(manifest | {"network": dict(model.network)}, indent=2).encode() + b"\n",
+        _MANIFEST: json.dumps(manifest, indent=2).encode() + b"\n",
         _PROGRAM: str(model.program).encode(),
         _WEIGHTS: safetensors.numpy.save(
             {name: array.copy(order="C") for name, array in model.weights.items()}
@@ -73,15 +80,16 @@ def read_model_program(path: PathLike) -> Program:
 
 def read_model_file(path: PathLike) -> ModelFile:
     with _opened(path) as archive:
-        network = archive.manifest().get("network")
-        if not isinstance(network, dict):
+        manifest = archive.manifest()
+        if not isinstance(network := manifest.get("network"), dict):
             raise damaged(path, "its manifest describes no network")
         try:
             weights = safetensors.numpy.load(archive.read(_WEIGHTS))
         except (SafetensorError, KeyError, TypeError) as error:
             raise damaged(path, f"{_WEIGHTS} cannot be read ({error})") from None
         table = archive.program(_TABLE) if _TABLE in archive.members.namelist() else None
-        return ModelFile(archive.program(_PROGRAM), network, weights, table)
+        kind = str(manifest.get("kind", "symbols"))
+        return ModelFile(kind, archive.program(_PROGRAM), network, weights, table, path)
 
 
 def damaged(path: PathLike, cause: str) -> DataError:

@@ -1,19 +1,57 @@
-"""Accuracy against size: the model cut down to its most useful parts, and run again."""
+"""What each part of a model is worth: its coverage, and the accuracy of the model cut down to the best parts.
+
+A label is an index into the classes, or negative where there is none.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from neurorules.errors import InferenceError, LimitError
-from neurorules.report.scores import SILENT, spread
+from neurorules.language.program import Program
+from neurorules.language.syntax import Clause, Struct
+
+SILENT = -1
+"""What a rule says of a row that it does not fire on."""
 
 _MOST_POINTS = 16
 _RANKING_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """A rule fires on `support` rows. Of those, `judged` have a label, and it is `right` on so many."""
+
+    support: int
+    judged: int = 0
+    right: int = 0
+
+    @property
+    def precision(self) -> float | None:
+        return self.right / self.judged if self.judged else None
+
+
+def silence(rules: int, rows: int, classes: int) -> np.ndarray:
+    """Room for what each rule says of each row, in the smallest type that holds a class."""
+    return np.full((rules, rows), SILENT, np.min_scalar_type(-classes))
+
+
+def coverage(said: np.ndarray, labels: np.ndarray | None) -> Coverage:
+    """`said` is the class that one rule gives each row, or `SILENT`."""
+    fires = said != SILENT
+    if labels is None:
+        return Coverage(int(fires.sum()))
+    judged = fires & (labels >= 0)
+    return Coverage(int(fires.sum()), int(judged.sum()), int((judged & (said == labels)).sum()))
+
+
+def accuracy(predictions: np.ndarray, labels: np.ndarray) -> float:
+    return float((predictions == labels)[labels >= 0].mean())
 
 
 @dataclass(frozen=True)
@@ -73,3 +111,18 @@ def most_useful_first(said: np.ndarray, right_without: np.ndarray, labels: np.nd
         gains[best] = -np.inf
         untaken &= ~fires[best]
     return order
+
+
+def silenced(program: Program, clauses: Collection[Clause]) -> Program:
+    """These clauses fail, but stay: a class with no clause at all would become the default."""
+    chosen = set(map(id, clauses))  # by identity, since a program may state one rule twice
+    statements = (
+        replace(each, body=(Struct("fail"),)) if isinstance(each, Clause) and id(each) in chosen else each
+        for each in program.statements
+    )
+    return replace(program, statements=tuple(statements))
+
+
+def spread(count: int, most: int) -> np.ndarray:
+    """Up to `most` evenly spaced places among `count`, from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

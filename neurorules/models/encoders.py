@@ -12,8 +12,7 @@ import torch
 from torch import nn
 
 from neurorules.errors import DataError, SettingError
-from neurorules.files import PathLike
-from neurorules.formats.model_file import ModelFile, damaged
+from neurorules.models.storage import ModelFile, damaged
 from neurorules.nn.encoders import ImageEncoder, SymbolEncoder
 
 _IMAGE, _CUSTOM = "image", "custom"
@@ -50,11 +49,9 @@ def weights_of(encoder: SymbolEncoder) -> dict[str, np.ndarray]:
     return {name: tensor.detach().cpu().numpy() for name, tensor in encoder.state_dict().items()}
 
 
-def restore_network(
-    stored: ModelFile, network: nn.Module | None, path: PathLike
-) -> tuple[SymbolEncoder, InputForm]:
+def restore_network(stored: ModelFile, network: nn.Module | None) -> tuple[SymbolEncoder, InputForm]:
     """`network` is the user's own, for a model that was trained with one."""
-    settings = stored.network
+    settings, path = stored.network, stored.path
     kind = settings.get("kind")
     if kind not in (_IMAGE, _CUSTOM):
         raise DataError(f"{path}: this release has no network of the kind {kind!r}. Upgrade neurorules.")

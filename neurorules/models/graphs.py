@@ -1,29 +1,29 @@
-"""The findings on an argument graph."""
+"""An argument graph on the rows of a table."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 
 import numpy as np
 from markupsafe import Markup
 
 from neurorules.argumentation.counterfactual import smallest_graph_change
+from neurorules.argumentation.explain import explain_graph_row
 from neurorules.argumentation.graph import Argument, ArgumentGraph, Edge
 from neurorules.argumentation.membership import Membership
 from neurorules.argumentation.model import GraphModel
 from neurorules.errors import InferenceError
-from neurorules.formats.argument_problog import graph_to_problog
+from neurorules.formats.problog.arguments import graph_to_problog
+from neurorules.formats.problog.checking import ExportCheck, check_graph
 from neurorules.language.printer import wrap
 from neurorules.language.syntax import Term
 from neurorules.language.vocabulary import Vocabulary
-from neurorules.report.curve import Curve, measure
-from neurorules.report.drawing import drawing
-from neurorules.report.findings import Definition, Findings, RuleLine
-from neurorules.report.phrases import cell_text, joined, named
-from neurorules.report.scores import Coverage, spread
-from neurorules.report.tables import Trial
-from neurorules.report.words import ClauseWords, Sentence
+from neurorules.models.curve import Coverage, Curve, measure, spread
+from neurorules.models.findings import Definition, Findings, RuleLine, Section, Sentence, Wording
+from neurorules.models.sentences import ClauseWords, cell_text, joined, named
+from neurorules.models.tables import OnTable
+from neurorules.tabular.explain import RowExplanation
 from neurorules.tabular.model import most_probable
 
 _ACTS = 0.5
@@ -39,46 +39,91 @@ _SHAPES = {
     "triangle": "rises from 0 at {} to 1 at {}, and falls to 0 at {}",
     "trapezoid": "rises from 0 at {} to 1 at {}, and falls from 1 at {} to 0 at {}",
 }
+_WORDING = Wording(
+    title="An argument graph",
+    part="edge",
+    weight="Weight",
+    weight_format="%+.4g",
+    outcome="Target",
+    definitions="The arguments",
+    support=Markup(
+        "An edge acts by degrees: with its weight times the strength of its sources. "
+        "<em>Support</em> counts the rows where that strength is at least 0.5."
+    ),
+    precision=Markup(
+        "For an edge to a class, <em>precision</em> is the share of those rows that it pushes the right way."
+    ),
+    curve="This graph, with the edges that it misses least taken away one after another. "
+    "A joint edge counts once for each source.",
+    acting="Strongest edges",
+    none_acting="No edge acts.",
+)
+_DRAWN = (
+    "Shaded boxes read the row, and boxes with a heavy outline are the classes. "
+    "A thicker line has a larger weight."
+)
+_TOO_LARGE = Markup(
+    "This graph is too large to draw here. <code>neurorules export --to dot</code> writes it for Graphviz."
+)
 
 
-def graph_findings(trial: Trial[GraphModel]) -> Findings:
-    model, graph, rows = trial.model, trial.model.graph, trial.rows
-    batches = (rows.take(slice(start, start + _BATCH)) for start in range(0, len(rows), _BATCH))
-    acts = np.hstack([_pressures(model, model.bases(batch)) >= _ACTS for batch in batches])
-    classes = {graph.arguments[place].name: k for k, place in enumerate(model.outputs) if place is not None}
+class GraphOnTable(OnTable[GraphModel]):
+    def explain(self, row: int, *, fixed: Collection[str] = ()) -> RowExplanation:
+        return explain_graph_row(self.decider, self.rows, row, self.held(fixed))
 
-    is_small = model.crisp and graph.edge_count <= _MOST_EDGES_PROVED
+    def check_export(self, to: str) -> tuple[str, ExportCheck]:
+        graph = self.decider.graph
+        text = graph_to_problog(graph, self.declared) if to == "problog" else self.model.export(to)
+        return text, check_graph(graph, self.rows, self.declared)
 
-    def acting(row: int) -> list[int]:
-        forces = _forces(model, model.bases(rows.take(np.array([row]))))
+    def findings(self, mistakes: Sequence[int]) -> Findings:
+        model, graph, rows = self.decider, self.decider.graph, self.rows
+        batches = (rows.take(slice(start, start + _BATCH)) for start in range(0, len(rows), _BATCH))
+        acts = np.hstack([_pressures(model, model.bases(batch)) >= _ACTS for batch in batches])
+        classes = {graph.arguments[n].name: k for k, n in enumerate(model.outputs) if n is not None}
+        is_small = model.crisp and graph.edge_count <= _MOST_EDGES_PROVED
+        changes = self.changes(mistakes, partial(smallest_graph_change, model, rows) if is_small else None)
+        drawing = self.model.drawing()
+        return Findings(
+            target=model.target.name,
+            size={"edge": graph.edge_count, "argument": len(graph.arguments)},
+            rules=tuple(
+                RuleLine(
+                    _edge_sentence(model, edge, label := classes.get(edge.target)),
+                    wrap(edge.clause),
+                    (str(edge.target) if label is None else model.target.values[label],),
+                    edge.weight,
+                    _coverage(edge, own, label, self.labels),
+                )
+                for edge, own in zip(graph.edges, acts, strict=True)
+            ),
+            definitions=tuple(_definition(argument, model.vocabulary) for argument in graph.arguments),
+            texts={
+                "The graph": str(graph),
+                "The graph, as ProbLog loads it": graph_to_problog(graph, model.vocabulary),
+            },
+            curve=self._curve(),
+            mistakes=tuple(self.mistake(row, self._acting(row), *found) for row, *found in changes),
+            sections=(Section("Graph", _DRAWN if drawing else _TOO_LARGE, drawing),),
+            wording=_WORDING,
+        )
+
+    def _acting(self, row: int) -> list[int]:
+        forces = _forces(self.decider, self.decider.bases(self.rows.take(np.array([row]))))
         return [place for place in np.argsort(-forces, kind="stable")[:_EDGES_NAMED] if forces[place]]
 
-    return Findings(
-        kind="graph",
-        target=model.target.name,
-        rows=len(rows),
-        size={"edge": graph.edge_count, "argument": len(graph.arguments)},
-        rules=tuple(
-            RuleLine(
-                _edge_sentence(model, edge, classes.get(edge.target)),
-                wrap(edge.clause),
-                (model.target.values[classes[edge.target]] if edge.target in classes else str(edge.target),),
-                edge.weight,
-                _coverage(edge, own, classes.get(edge.target), trial.labels),
-            )
-            for edge, own in zip(graph.edges, acts, strict=True)
-        ),
-        definitions=tuple(_definition(argument, model.vocabulary) for argument in graph.arguments),
-        texts={
-            "The graph": str(graph),
-            "The graph, as ProbLog loads it": graph_to_problog(graph, model.vocabulary),
-        },
-        predicted=trial.predicted,
-        confusion=trial.confusion,
-        curve=_curve(trial),
-        mistakes=trial.mistakes(acting, partial(smallest_graph_change, model, rows) if is_small else None),
-        drawing=drawing(graph),
-    )
+    def _curve(self) -> Curve | None:
+        model, edges = self.decider, self.decider.graph.edges
+        if self.labels is None or not edges:
+            return None
+        judged = np.flatnonzero(self.labels >= 0)
+        sample = judged[spread(len(judged), _RANKING_ROWS)]
+        order = _least_missed_last(model, model.bases(self.rows.take(sample)), self.labels[sample])
+        return measure(
+            order,
+            lambda kept: self.accuracy_of(model.without(set(order).difference(kept))),
+            [len(edge.sources) for edge in edges],
+        )
 
 
 def _pressures(model: GraphModel, bases: np.ndarray) -> np.ndarray:
@@ -131,20 +176,6 @@ def _definition(argument: Argument, vocabulary: Vocabulary) -> Definition:
         otherwise = ", and else 0" if conditions else ""
         conclusion = Markup("{} has the base score {:.12g}{}").format(name, base, otherwise)
     return Definition(Sentence(conditions, conclusion), wrap(argument.clause))
-
-
-def _curve(trial: Trial[GraphModel]) -> Curve | None:
-    model, edges = trial.model, trial.model.graph.edges
-    if trial.labels is None or not edges:
-        return None
-    judged = np.flatnonzero(trial.labels >= 0)
-    sample = judged[spread(len(judged), _RANKING_ROWS)]
-    order = _least_missed_last(model, model.bases(trial.rows.take(sample)), trial.labels[sample])
-    return measure(
-        order,
-        lambda kept: trial.accuracy_of(model.without(set(order).difference(kept))),
-        [len(edge.sources) for edge in edges],
-    )
 
 
 def _least_missed_last(model: GraphModel, bases: np.ndarray, labels: np.ndarray) -> list[int]:

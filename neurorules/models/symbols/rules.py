@@ -12,13 +12,11 @@ from neurorules.language.goals import calls
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Head, Number, Struct, Term, Variable, rule
 from neurorules.language.vocabulary import Value, Vocabulary
-from neurorules.logic.align.interface import LABEL, Interface, find_interface
-from neurorules.logic.align.sources import defines, rules
+from neurorules.logic.align.interface import LABEL, Interface, defines, find_interface, rules
 from neurorules.logic.align.table import SymbolFunction, plain
-from neurorules.report.clauses import silenced
-from neurorules.report.phrases import statement
-from neurorules.report.scores import SILENT, silence
-from neurorules.report.words import ClauseWords, Sentence
+from neurorules.models.curve import SILENT, silence, silenced
+from neurorules.models.findings import Sentence
+from neurorules.models.sentences import ClauseWords, statement
 from neurorules.tabular.model import most_probable
 
 _FIRES = "$fires"

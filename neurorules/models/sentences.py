@@ -1,19 +1,32 @@
-"""Clauses in words, with the table's own names and spellings."""
+"""Clauses in words, with the table's own names and spellings. Whatever goes in is escaped."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from markupsafe import Markup, escape
 
-from neurorules.language.goals import goals
-from neurorules.language.syntax import Clause, Head, Number, Struct, Term, Variable, chain, unchain, variables
-from neurorules.language.vocabulary import Column, Kind, Vocabulary, term_value
-from neurorules.report.phrases import cell_text, code, joined, named, statement
+from neurorules.language.goals import goals, is_question, never_holds
+from neurorules.language.printer import wrap
+from neurorules.language.program import Program
+from neurorules.language.syntax import (
+    Clause,
+    Head,
+    Neural,
+    Number,
+    Struct,
+    Term,
+    Variable,
+    chain,
+    unchain,
+    variables,
+)
+from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, term_value
+from neurorules.models.findings import Definition, Sentence
+from neurorules.tabular.wording import shown
 
 _RELATIONS = {
     ">": "is above",
@@ -27,17 +40,26 @@ _DATE_RELATIONS = {">": "is after", ">=": "is no earlier than", "<": "is before"
 _ARITHMETIC_WORD = re.compile(r"'(?:[^'\\]|\\.)*'|\w+(?:\.\w+)?|\*\*?|.")
 
 
-@dataclass(frozen=True)
-class Sentence:
-    """With no conditions, the conclusion stands alone, after `lead`."""
-
-    conditions: tuple[Markup, ...]
-    conclusion: Markup
-    lead: str = ""
-
-
 def in_words(clause: Clause, vocabulary: Vocabulary) -> Sentence:
     return ClauseWords(clause, vocabulary).sentence()
+
+
+def definitions(
+    program: Program, vocabulary: Vocabulary, rules: Collection[Clause] = ()
+) -> tuple[Definition, ...]:
+    """The clauses that define something, other than these rules and the networks."""
+    listed = set(rules)
+    return tuple(
+        Definition(in_words(each, vocabulary), wrap(each), probability_of(each))
+        for each in program.clauses
+        if not (each in listed or is_question(each) or never_holds(each))
+        and not isinstance(each.heads[0].probability, Neural)
+    )
+
+
+def probability_of(clause: Clause) -> float | None:
+    weight = clause.heads[0].probability
+    return weight.value if len(clause.heads) == 1 and isinstance(weight, Number) else None
 
 
 class ClauseWords:
@@ -215,3 +237,31 @@ def _indicator(yes: Term, no: Term) -> str:
             denied = [Struct("\\+", (chain(",", side),)) for side in (test, opposite)]
             return name if opposite == denied[:1] or test == denied[1:] else ""
     return ""
+
+
+def named(text: Value, role: str = "name") -> Markup:
+    """A user's word. `bdi` keeps right-to-left text from reordering the sentence around it."""
+    return Markup('<bdi class="{}">{}</bdi>').format(role, shown(text))
+
+
+def code(node: object) -> Markup:
+    return Markup("<code>{}</code>").format(str(node))
+
+
+def statement(subject: Value, relation: str, rest: Markup) -> Markup:
+    return Markup("{} {} {}").format(named(subject), relation, rest)
+
+
+def joined(parts: Iterable[Markup], conjunction: str) -> Markup:
+    """`a, b or c`."""
+    *rest, last = [*parts] or [Markup()]
+    return Markup("{} {} {}").format(Markup(", ").join(rest), conjunction, last) if rest else last
+
+
+def cell_text(column: Column | None, value: Value | None) -> str:
+    """A cell as people write it: a date is not shown as the number that rules compare."""
+    if column is None or not column.date or not isinstance(value, int | float) or not 1e7 <= value < 1e8:
+        return shown(value)
+    day, time = f"{value:.6f}".split(".")
+    clock = f" {time[:2]}:{time[2:4]}:{time[4:]}" if int(time) else ""
+    return f"{day[:4]}-{day[4:6]}-{day[6:]}{clock}"

@@ -1,0 +1,1 @@
+"""Models that read symbols in raw inputs, and run a program on them."""
