@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from neurorules.errors import DataError, SettingError
 from neurorules.language.spelling import nearest
-from neurorules.language.syntax import ListTerm, Number, Struct, Term
+from neurorules.language.syntax import ListTerm, Number, Struct, Term, variables
+from neurorules.nn.program_layer.patterns import bindings
 
 
 def placeholders(term: Term) -> Iterator[str]:
@@ -93,3 +94,47 @@ class Batch:
             tensor = self.read(Struct(name, indices))
             self._slices[name, indices] = tensor.unbind(1) if tensor.dim() > 1 else ()
         return self._slices[name, indices]
+
+
+def integer_values(terms: Sequence[Term]) -> list[int]:
+    """The terms as integers, or nothing if one of them is anything else."""
+    values = [term.value for term in terms if isinstance(term, Number) and isinstance(term.value, int)]
+    return values if len(values) == len(terms) else []
+
+
+class AnswerPicker(nn.Module):
+    """Picks one answer for each example, where the one query has one variable with integer values."""
+
+    values: Tensor
+
+    def __init__(self, queries: Sequence[Struct], sorted_answers: Sequence[Struct]) -> None:
+        super().__init__()
+        names = [variable.name for query in queries for variable in variables(query)]
+        self.names = frozenset(names) - {"_"}
+        values = []
+        if len(queries) == len(self.names) == len(set(names)) == 1:
+            values = integer_values([bindings(queries, [answer])[names[0]] for answer in sorted_answers])
+        usable = all(abs(value) <= torch.iinfo(torch.long).max for value in values)
+        self._counts_from_zero = values == list(range(len(values)))
+        self.register_buffer("values", torch.tensor(values if usable else []), persistent=False)
+
+    def forward(self, batch: Batch) -> Tensor | None:
+        """The index of each example's answer, or None if the caller wants all answers."""
+        if self.names.isdisjoint(batch.tensors):
+            return None
+        if not self.values.numel():
+            raise DataError(
+                "a variable can be passed only if it is the one variable of one query, with integer values. "
+                "Call the layer without it, and pick columns by their place in layer.answers."
+            )
+        (name,) = self.names
+        given = whole_numbers(batch.tensors[name], name, batch.size).contiguous()
+        last = self.values.shape[0] - 1
+        picks = (given if self._counts_from_zero else torch.searchsorted(self.values, given)).clamp(0, last)
+        if not torch.equal(found := self.values.index_select(0, picks), given):
+            example = int((found != given).nonzero()[0])
+            raise DataError(
+                f"the query has no answer with {name} = {int(given[example])}, "
+                f"which example {example} asks for"
+            )
+        return picks

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 
@@ -15,13 +16,12 @@ from neurorules.language.syntax import Struct, walk
 from neurorules.logic.circuit import COMPILE_BUDGET, compile_circuit, shrink
 from neurorules.logic.formula import Formula, Learned, Predicted, Ref
 from neurorules.logic.grounding import DEFAULT_BUDGET, Questions, ground_questions
-from neurorules.nn.program_layer.answers import AnswerPicker
-from neurorules.nn.program_layer.binding import bind_networks, check_bound
-from neurorules.nn.program_layer.inputs import Batch, suggestion
+from neurorules.nn.program_layer.evaluation import CircuitFunction
+from neurorules.nn.program_layer.inputs import AnswerPicker, Batch, suggestion
 from neurorules.nn.program_layer.learned import LearnedProbabilities
+from neurorules.nn.program_layer.networks import bind_networks
 from neurorules.nn.program_layer.patterns import standard_order
-from neurorules.nn.program_layer.sweeps import CircuitFunction
-from neurorules.nn.program_layer.table import WeightTable, working_dtype
+from neurorules.nn.program_layer.table import WeightTable
 
 
 class ProgramLayer(nn.Module):
@@ -85,7 +85,8 @@ class ProgramLayer(nn.Module):
         self._queries = questions.queries
         self._evidence = tuple(seen.goal for seen, _ in questions.evidence)
         self._table = WeightTable(program, formula, circuit, self.learned, labels)
-        check_bound(self._table.calls, self.networks, labels)
+        for call in self._table.calls:
+            call.check(self.networks, labels)
         self._circuit = CircuitFunction(shrink(circuit), self._table.rows, self._table.row_count)
         self._picker = AnswerPicker(self._queries, self.answers)
         self._accepted = _names_in(self._queries, formula) | self._picker.names
@@ -93,7 +94,11 @@ class ProgramLayer(nn.Module):
         self.register_buffer("_like", torch.empty(0), persistent=False)
 
     def forward(self, /, **tensors: Tensor) -> Tensor:
-        self._check_names(tensors)
+        for name in tensors.keys() - self._accepted:
+            wanted = self._table.placeholders | self._picker.names
+            raise DataError(f"the query has no input called {name}. {suggestion(name, wanted)}")
+        if missing := sorted(self._table.placeholders - tensors.keys()):
+            raise DataError(f"the query needs more tensors: pass {', '.join(f'{n}=...' for n in missing)}")
         batch = Batch(tensors, self._like)
         picks = self._picker(batch)
         if not batch.size:
@@ -108,19 +113,11 @@ class ProgramLayer(nn.Module):
         """The program with each `t(...)` that the query uses replaced by its present value."""
         if self.learned is None:
             return self._program
-        return self.learned.trained_program(working_dtype(self._like.device))
+        return self.learned.trained_program()
 
     def extra_repr(self) -> str:
-        queries = ", ".join(map(str, self._queries))
-        shown = queries if len(queries) <= 80 else queries[:77] + "..."
+        shown = textwrap.shorten(", ".join(map(str, self._queries)), 80, placeholder="...")
         return f"{shown}, answers={len(self.answers)}, products={self._circuit.product_count}"
-
-    def _check_names(self, tensors: Mapping[str, Tensor]) -> None:
-        for name in tensors.keys() - self._accepted:
-            wanted = self._table.placeholders | self._picker.names
-            raise DataError(f"the query has no input called {name}. {suggestion(name, wanted)}")
-        if missing := sorted(self._table.placeholders - tensors.keys()):
-            raise DataError(f"the query needs more tensors: pass {', '.join(f'{n}=...' for n in missing)}")
 
     def _check_evidence(self, results: Tensor) -> None:
         if not (impossible := results[0].isnan()).any():

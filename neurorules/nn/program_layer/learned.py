@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import count
 
 import torch
 from torch import Tensor, nn
 
 from neurorules.language.program import Program
-from neurorules.language.syntax import Clause, Learnable, Number, Statement, Term
-from neurorules.logic.circuit import starting_probabilities
-from neurorules.logic.circuit.weights import remainder
+from neurorules.language.syntax import Clause, Learnable, Number, Statement, Struct, Term
+from neurorules.logic.weights import remainder, starting_probabilities
+from neurorules.nn.program_layer.evaluation import working_dtype
 from neurorules.nn.program_layer.patterns import bindings, standard_order, substitute
 
 # A softmax never leaves exactly 0, so t(0) and t(1) start this far inside.
@@ -73,16 +74,20 @@ class LearnedProbabilities(nn.Module):
         shares = weights / blank.index_add(0, self.blocks, weights)[self.blocks]
         return self._starts.to(logits).index_copy(0, self.rows, shares * self._shares.to(logits))
 
-    def trained_program(self, dtype: torch.dtype) -> Program:
-        with torch.no_grad():
-            table = self(dtype).tolist()
+    def trained_program(self) -> Program:
+        table = self(working_dtype(self.logits.device)).tolist()
         instances: dict[int, list[Clause]] = {}
         for (index, keys), block in self._blocks.items():
+            clause = self._program.clauses[index]
             probabilities = _rounded(block, table[block.first_row : block.first_row + len(block.starts)])
-            instances.setdefault(index, []).append(
-                _instance(self._program.clauses[index], keys, probabilities)
-            )
-        return replace(self._program, statements=tuple(_replaced(self._program.statements, instances)))
+            if index in instances:  # the comments stay with the first
+                clause = replace(clause, above=(), beside="")
+            instances.setdefault(index, []).append(_instance(clause, keys, probabilities))
+        numbers = count()
+        statements: list[Statement] = []
+        for each in self._program.statements:
+            statements += instances.get(next(numbers), [each]) if isinstance(each, Clause) else [each]
+        return replace(self._program, statements=tuple(statements))
 
 
 def _block(program: Program, clause: Clause, first_row: int) -> _Block:
@@ -106,21 +111,9 @@ def _rounded(block: _Block, probabilities: list[float]) -> list[float]:
 def _instance(clause: Clause, keys: tuple[Term, ...], probabilities: list[float]) -> Clause:
     learnable = [head.probability for head in clause.heads if isinstance(head.probability, Learnable)]
     values = bindings(dict.fromkeys(key for annotation in learnable for key in annotation.keys), keys)
-    heads = (
-        replace(
-            head,
-            atom=substitute(head.atom, values),
-            probability=Number(probability) if isinstance(head.probability, Learnable) else head.probability,
-        )
-        for head, probability in zip(clause.heads, probabilities, strict=False)
-    )
+    heads = []
+    for head, probability in zip(clause.heads, probabilities, strict=False):
+        atom = Struct(head.atom.name, tuple(substitute(arg, values) for arg in head.atom.args))
+        stated = Number(probability) if isinstance(head.probability, Learnable) else head.probability
+        heads.append(replace(head, atom=atom, probability=stated))
     return replace(clause, heads=tuple(heads), body=tuple(substitute(goal, values) for goal in clause.body))
-
-
-def _replaced(statements: Iterable[Statement], instances: dict[int, list[Clause]]) -> Iterator[Statement]:
-    index = -1
-    for statement in statements:
-        index += isinstance(statement, Clause)
-        first, *others = instances.get(index, [statement]) if isinstance(statement, Clause) else [statement]
-        yield first
-        yield from (replace(other, above=(), beside="") for other in others)

@@ -2,21 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from neurorules.errors import DataError
-from neurorules.language.syntax import Number, Term
-from neurorules.nn.program_layer.inputs import Batch, whole_numbers
+from neurorules.errors import DataError, SettingError
+from neurorules.language.program import Program
+from neurorules.language.syntax import Neural, Term
+from neurorules.nn.program_layer.inputs import Batch, integer_values, suggestion, whole_numbers
 
 # How far a distribution's total may be from 1. Half precision gets more.
 _TOLERANCE = 1e-3
 # Up to here it is the rounding of a softmax in single precision, and not worth dividing out.
 _ROUNDING = 2e-6
+
+
+class _Function(nn.Module):
+    def __init__(self, function: Callable[..., Tensor]) -> None:
+        super().__init__()
+        self.function = function
+
+    def forward(self, *arguments: Tensor) -> Tensor:
+        return self.function(*arguments)
+
+
+def bind_networks(
+    program: Program, networks: Mapping[str, Callable[..., Tensor]], labels: Collection[str]
+) -> nn.ModuleDict:
+    """The networks as submodules, so that they train, move and save with the layer."""
+    if not isinstance(networks, Mapping | nn.ModuleDict):
+        raise SettingError('networks must map names to modules, as in networks={"mnist_net": net}')
+    annotations = (head.probability for clause in program.clauses for head in clause.heads)
+    declared = {each.network for each in annotations if isinstance(each, Neural)}
+    for name in (*networks, *labels):
+        if name not in declared:
+            raise SettingError(f"the program has no nn({name}, ...). {suggestion(name, declared)}")
+    modules = nn.ModuleDict()
+    for name, network in networks.items():
+        if name in labels:
+            raise SettingError(f"{name} is among both the networks and the labels")
+        if not callable(network):
+            raise SettingError(f"the network {name} must be a module, not a {type(network).__name__}")
+        try:
+            modules[name] = network if isinstance(network, nn.Module) else _Function(network)
+        except KeyError:
+            raise SettingError(f"PyTorch does not allow a module called {name}: rename the network") from None
+    return modules
 
 
 @dataclass
@@ -31,16 +65,19 @@ class Calls:
     arguments: dict[tuple[Term, ...], int] = field(default_factory=dict)
 
     @property
-    def outcome_count(self) -> int:
-        return len(self.domain) or 2
-
-    @property
     def row_count(self) -> int:
-        return len(self.arguments) * self.outcome_count
+        return len(self.arguments) * (len(self.domain) or 2)
 
     def first_row(self, arguments: tuple[Term, ...]) -> int:
         """Where the table holds this call, which is added if it is new."""
-        return self.arguments.setdefault(arguments, len(self.arguments)) * self.outcome_count
+        return self.arguments.setdefault(arguments, len(self.arguments)) * (len(self.domain) or 2)
+
+    def check(self, networks: nn.ModuleDict, labels: Collection[str]) -> None:
+        name = self.name
+        if name not in networks and name not in labels:
+            raise SettingError(f'the query needs the network {name}: pass networks={{"{name}": ...}}')
+        if name in labels and any(len(arguments) != 1 for arguments in self.arguments):
+            raise SettingError(f"{name} is a label, so nn({name}, [...]) takes exactly one argument")
 
     def run(self, network: Callable[..., Tensor], batch: Batch) -> Tensor:
         """The network's outputs, call after call. It runs once, unless the arguments differ in shape."""
@@ -110,12 +147,6 @@ class Calls:
             f"the network {self.name} must return probabilities, but returned {found}. "
             f"If these are logits or log probabilities, end it with {ending}."
         )
-
-
-def integer_values(terms: Sequence[Term]) -> list[int]:
-    """The terms as integers, or nothing if one of them is anything else."""
-    values = [term.value for term in terms if isinstance(term, Number) and isinstance(term.value, int)]
-    return values if len(values) == len(terms) else []
 
 
 def _abridged(values: Sequence[int]) -> str:

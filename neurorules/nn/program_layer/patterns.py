@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from typing import TypeVar, cast
 
 from neurorules.language.syntax import ListTerm, Number, String, Struct, Term, Variable, walk
-
-_Term = TypeVar("_Term", bound=Term)
 
 
 def bindings(patterns: Iterable[Term], instances: Iterable[Term]) -> dict[str, Term]:
@@ -28,22 +24,20 @@ def bindings(patterns: Iterable[Term], instances: Iterable[Term]) -> dict[str, T
     return values
 
 
-def substitute(term: _Term, values: Mapping[str, Term]) -> _Term:
-    result: Term = term
-    match result:
+def substitute(term: Term, values: Mapping[str, Term]) -> Term:
+    match term:
         case Variable(name):
-            result = values.get(name, term)
-        case Struct(_, args):
-            result = replace(result, args=tuple(substitute(arg, values) for arg in args))
+            return values.get(name, term)
+        case Struct(name, args):
+            return Struct(name, tuple(substitute(arg, values) for arg in args))
         case ListTerm(items, tail):
-            items = tuple(substitute(item, values) for item in items)
-            tail = tail and substitute(tail, values)
-            result = (
+            items, tail = tuple(substitute(item, values) for item in items), tail and substitute(tail, values)
+            return (
                 ListTerm(items + tail.items, tail.tail)
                 if isinstance(tail, ListTerm)
                 else ListTerm(items, tail)
             )
-    return cast(_Term, result)
+    return term
 
 
 def standard_order(term: Term) -> list[tuple[int, float, str]]:

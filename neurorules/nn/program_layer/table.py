@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from itertools import accumulate
+from typing import cast
 
 import numpy as np
 import torch
@@ -12,8 +13,9 @@ from torch import Tensor, nn
 from neurorules.language.program import Program
 from neurorules.language.syntax import Neural, Term
 from neurorules.logic.circuit import Circuit
-from neurorules.logic.circuit.weights import remainder
-from neurorules.logic.formula import Fixed, Formula, Group, Learned, Predicted
+from neurorules.logic.formula import Fixed, Formula, Learned, Predicted
+from neurorules.logic.weights import remainder
+from neurorules.nn.program_layer.evaluation import working_dtype
 from neurorules.nn.program_layer.inputs import Batch, placeholders
 from neurorules.nn.program_layer.learned import LearnedProbabilities
 from neurorules.nn.program_layer.networks import Calls
@@ -44,7 +46,7 @@ class WeightTable:
                 case Learned(keys) if learned is not None:
                     places.append((1, learned.first_row(group.clause, keys)))
                 case Predicted(name, arguments):
-                    domain = _domain(program, group)
+                    domain = cast(Neural, program.clauses[group.clause].heads[0].probability).domain
                     new = (2 + len(calls), Calls(name, domain))
                     part, call = calls.setdefault((name, len(arguments), domain), new)
                     places.append((part, call.first_row(arguments)))
@@ -77,14 +79,3 @@ class WeightTable:
             shared.append(learned(working)[:, None])
         parts = [*(part.expand(-1, batch.size) for part in shared), *predicted]
         return parts[0] if len(parts) == 1 else torch.cat(parts), result
-
-
-def working_dtype(device: torch.device) -> torch.dtype:
-    """Double precision, wherever there is any."""
-    return torch.float32 if device.type == "mps" else torch.float64
-
-
-def _domain(program: Program, group: Group) -> tuple[Term, ...]:
-    annotation = program.clauses[group.clause].heads[0].probability
-    assert isinstance(annotation, Neural)
-    return annotation.domain

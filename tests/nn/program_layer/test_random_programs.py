@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from neurorules.errors import InferenceError
 from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
-from neurorules.nn.program_layer.sweeps import CircuitFunction
+from neurorules.nn.program_layer.evaluation import CircuitFunction
 from tests.logic.circuit.formulas import formulas
 from tests.nn.program_layer.programs import layer_of
 

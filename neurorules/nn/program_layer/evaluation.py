@@ -26,6 +26,11 @@ _NUMBERS_PER_CPU_STEP = 2**16
 _NUMBERS_PER_GPU_STEP = 2**25
 
 
+def working_dtype(device: torch.device) -> torch.dtype:
+    """Double precision, wherever there is any."""
+    return torch.float32 if device.type == "mps" else torch.float64
+
+
 def _add_products(sums: Tensor, targets: Tensor, left: Tensor, right: Tensor) -> None:
     sums.index_add_(0, targets, left.mul_(right))
 
