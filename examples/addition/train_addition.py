@@ -1,10 +1,11 @@
 """Teach a network to read digits from sums alone, then add numbers of up to 15 digits with it.
 
-It trains one network on one-digit sums (addition.nr) and another on two-digit sums (carry.nr). It uses MNIST
-where that can be had, and scikit-learn's small digits otherwise.
+It trains one network on one-digit sums (addition.nr) and another on two-digit sums (carry.nr). It uses
+scikit-learn's small digits, or MNIST with `--mnist`.
 """
 
 import math
+import sys
 from pathlib import Path
 
 import torch
@@ -14,15 +15,8 @@ import neurorules as nr
 from neurorules.datasets import bundled_digits, mnist
 
 HERE = Path(__file__).parent
-EXAMPLES, BATCH = 30_000, 64
-
-
-def load_digits():
-    try:
-        return mnist()
-    except nr.errors.FileError as error:
-        print(f"{error}\nUsing scikit-learn's digits instead.")
-        return bundled_digits()
+ON_MNIST = "--mnist" in sys.argv
+EXAMPLES, BATCH = 30_000 if ON_MNIST else 10_000, 64
 
 
 def numbers(images, length, count=None):
@@ -58,7 +52,7 @@ def carry_layer(network, length):
     )
 
 
-data = load_digits()
+data = mnist() if ON_MNIST else bundled_digits()
 print(f"Data: {data.name} ({data.credit})")
 
 network = new_network(data.train)

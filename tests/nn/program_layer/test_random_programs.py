@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import torch
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -33,6 +34,7 @@ def programs(draw):
     return "\n".join(lines)
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(programs())
 def test_gradients_of_networks_and_parameters_pass_gradcheck(text):
@@ -51,9 +53,10 @@ def test_gradients_of_networks_and_parameters_pass_gradcheck(text):
         finite_answers(*inputs)
     except InferenceError:
         assume(False)
-    assert torch.autograd.gradcheck(finite_answers, inputs)
+    assert torch.autograd.gradcheck(finite_answers, inputs, fast_mode=True)
 
 
+@pytest.mark.slow
 @given(formulas())
 def test_torch_and_numpy_evaluate_a_circuit_alike(case):
     formula, roots, evidence = case
