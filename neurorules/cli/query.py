@@ -2,15 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
-from neurorules.cli.budgets import budget_options
 from neurorules.cli.output import FILE, emit, json_option
-from neurorules.formats.models import load
+from neurorules.logic.graph import COMPILE_BUDGET
+from neurorules.logic.grounding import DEFAULT_BUDGET
+from neurorules.models.queries import ENGINES
 from neurorules.operations import query as querying
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def budget_options(function: _Function) -> _Function:
+    for flag, default, work in (
+        ("--compile-budget", COMPILE_BUDGET, "compiling"),
+        ("--max-steps", DEFAULT_BUDGET, "grounding"),
+    ):
+        function = click.option(
+            flag,
+            type=click.IntRange(min=1),
+            default=default,
+            show_default=True,
+            metavar="N",
+            help=f"The budget for {work}.",
+        )(function)
+    return function
 
 
 @click.command(context_settings={"show_default": True})
@@ -26,8 +46,8 @@ from neurorules.operations import query as querying
 @click.option("--explain", is_flag=True, help="Add the most probable explanation of each answer.")
 @click.option(
     "--engine",
-    type=click.Choice(querying.ENGINES),
-    default=querying.ENGINES[0],
+    type=click.Choice(ENGINES),
+    default=ENGINES[0],
     help="ProbLog runs in a child process and has more built-ins.",
 )
 @budget_options
@@ -44,4 +64,4 @@ def query(model: Path, as_json: bool, **settings: Any) -> None:
 
     Probabilities are exact, and conditional on the program's evidence.
     """
-    emit(querying.query(load(model), **settings), as_json)
+    emit(querying.query(model, **settings), as_json)

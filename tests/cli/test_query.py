@@ -80,10 +80,10 @@ def test_a_program_that_asks_nothing_says_so(saved):
     assert "asks nothing" in run("query", saved("0.5::a.")).stderr
 
 
-def test_python_takes_queries_as_text_and_refuses_a_path():
+def test_python_takes_queries_as_text_and_refuses_what_is_no_model():
     assert nr.query(nr.parse("0.5::a. b :- a."), "b") == {"b": 0.5}
     with pytest.raises(TypeError, match=r"neurorules\.load"):
-        nr.query("model.pl")
+        nr.query(3)
 
 
 @pytest.mark.slow
