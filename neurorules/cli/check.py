@@ -8,12 +8,11 @@ from pathlib import Path
 import click
 
 from neurorules.cli.output import FILE, emit_json, json_option
-from neurorules.cli.tables import open_table, reading_options
+from neurorules.cli.tables import open_table, reading_options, table_layout
 from neurorules.errors import Diagnostic, NeurorulesError, ProgramError
-from neurorules.formats.models import load
 from neurorules.formats.tables import Table
+from neurorules.models.loading import as_model
 from neurorules.operations.check import check as check_model
-from neurorules.operations.check import undeclared_columns
 
 
 @click.command()
@@ -41,13 +40,13 @@ def check(files: tuple[Path, ...], data: Path | None, as_json: bool) -> None:
 
 def _check_file(path: Path, table: Table | None) -> tuple[list[Diagnostic], int, str]:
     try:
-        model = load(path)
+        model = as_model(path, encoding=table_layout().encoding if table is None else None)
     except ProgramError as error:
         return list(error.diagnostics), 2, ""
     except NeurorulesError as error:
         return [Diagnostic(str(error), str(path))], 2, ""
     found = check_model(model, table)
-    columns = [] if table is not None else undeclared_columns(model)
+    columns = [] if table is not None else model.undeclared_columns()
     remark = (
         f". It leaves these to a table, which --data would check: {', '.join(columns)}" if columns else ""
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from neurorules.cli.output import FILE, emit_json, json_option
+from neurorules.cli.output import FILE, emit_json, encoding_option, json_option
 from neurorules.errors import SettingError
 from neurorules.files import decode, read_program_bytes, write_text
 from neurorules.language.notation import is_plain
@@ -20,13 +20,14 @@ _STANDARD_INPUT = Path("-")
 @click.command()
 @click.argument("files", type=FILE, nargs=-1, required=True)
 @click.option("--check", is_flag=True, help="Change nothing, and exit with status 1 if a file would change.")
+@encoding_option
 @json_option
-def fmt(files: tuple[Path, ...], check: bool, as_json: bool) -> None:
+def fmt(files: tuple[Path, ...], check: bool, encoding: str | None, as_json: bool) -> None:
     """Rewrite programs in one layout, keeping their comments. `-` formats standard input to standard output.
 
     If any file has a syntax error, none is changed.
     """
-    formatted = {path: _formatted(path) for path in files}
+    formatted = {path: _formatted(path, encoding) for path in files}
     changed = [path for path, (before, after) in formatted.items() if before != after.encode()]
     for path, (_, text) in formatted.items():
         if path == _STANDARD_INPUT and not check:
@@ -46,11 +47,11 @@ def fmt(files: tuple[Path, ...], check: bool, as_json: bool) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _formatted(path: Path) -> tuple[bytes, str]:
+def _formatted(path: Path, encoding: str | None) -> tuple[bytes, str]:
     if path.suffix.lower() in (".nrm", ".bag"):
         raise SettingError(f"{path}: only .nr and .pl programs can be formatted")
     data = read_program_bytes(path)
-    return data, format_text(decode(data, str(path)), str(path))
+    return data, format_text(decode(data, str(path), encoding), str(path))
 
 
 def format_text(text: str, name: str = "<program>") -> str:

@@ -16,8 +16,20 @@ from neurorules.logic.circuit import compile_circuit, log_probabilities, log_wei
 from neurorules.logic.clauses import Clauses
 from neurorules.logic.compare.pairing import Conclusion, Pairing
 from neurorules.logic.compare.result import Difference, Kind
-from neurorules.logic.formula import FALSE, TRUE, And, Choice, Fixed, Formula, Input, Or, Ref, fold, reachable
-from neurorules.logic.grounding.builder import Builder
+from neurorules.logic.formula import (
+    FALSE,
+    TRUE,
+    And,
+    Choice,
+    Fixed,
+    Formula,
+    FormulaBuilder,
+    Input,
+    Or,
+    Ref,
+    fold,
+    reachable,
+)
 from neurorules.logic.weights import outcome_count
 
 # Probabilities that agree to this share of their size are equal.
@@ -116,7 +128,7 @@ class Search:
     def _logs(self, refs: Sequence[Ref], inputs: dict[Struct, bool]) -> list[float]:
         """The log probability of each reference, given the inputs."""
         groups = self._formula.groups
-        builder = Builder()
+        builder = FormulaBuilder()
 
         def leaf(node: Choice | Input) -> Ref:
             assert isinstance(node, Choice)

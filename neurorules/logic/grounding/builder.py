@@ -1,4 +1,4 @@
-"""Collects the nodes of a formula, sharing equal ones, and at the end keeps only what the answers reach."""
+"""Collects the nodes and the choices of a formula, and at the end keeps only what the answers reach."""
 
 from __future__ import annotations
 
@@ -8,7 +8,19 @@ from collections.abc import Callable, Iterable, Sequence
 from neurorules.language.source import Source
 from neurorules.language.syntax import Node
 from neurorules.logic.components import components
-from neurorules.logic.formula import FALSE, TRUE, And, Choice, Formula, FormulaNode, Group, Input, Or, Ref
+from neurorules.logic.formula import (
+    FALSE,
+    TRUE,
+    And,
+    Choice,
+    Formula,
+    FormulaBuilder,
+    FormulaNode,
+    Group,
+    Input,
+    Or,
+    Ref,
+)
 from neurorules.logic.grounding.conversion import is_too_deep, to_atom
 from neurorules.logic.grounding.refusals import Unsupported, no_answer
 from neurorules.logic.grounding.terms import Symbol
@@ -16,21 +28,14 @@ from neurorules.logic.grounding.terms import Symbol
 _LARGEST_COMPARISON = 10_000
 
 
-class Builder:
+class Builder(FormulaBuilder):
     """`early_negations` has the place of each negation whose goal was not yet complete."""
 
     def __init__(self) -> None:
-        self.nodes: list[FormulaNode] = [And(()), And(())]
+        super().__init__()
         self.groups: list[Group] = []
         self.reserved: list[Ref] = []
         self.early_negations: dict[Ref, Node | None] = {}
-        self._known: dict[FormulaNode, Ref] = {}
-
-    def add(self, node: FormulaNode) -> Ref:
-        ref = self._known.setdefault(node, len(self.nodes))
-        if ref == len(self.nodes):
-            self.nodes.append(node)
-        return ref
 
     def add_group(self, group: Group) -> int:
         self.groups.append(group)
@@ -47,22 +52,6 @@ class Builder:
         if comparison.size > _LARGEST_COMPARISON or is_too_deep(comparison):
             raise Unsupported("this expression over the table's cells is too long", "use fewer operations")
         return self.add(Input(to_atom(comparison)))
-
-    def conjunction(self, refs: Iterable[Ref]) -> Ref:
-        children = dict.fromkeys(refs)
-        children.pop(TRUE, None)
-        if len(children) < 2:
-            return next(iter(children), TRUE)
-        if FALSE in children or any(-child in children for child in children):
-            return FALSE
-        return self.add(And(tuple(children)))
-
-    def disjunction(self, refs: Iterable[Ref]) -> Ref:
-        children = dict.fromkeys(refs)
-        children.pop(FALSE, None)
-        if len(children) < 2:
-            return next(iter(children), FALSE)
-        return TRUE if TRUE in children else self.add(Or(tuple(children)))
 
     def reserve(self) -> Ref:
         """A disjunction that can be used before `define` gives its children. This is how cycles arise."""
