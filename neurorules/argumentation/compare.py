@@ -7,21 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from neurorules.argumentation.fuzzy_difference import fuzzy_differences
 from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.argumentation.matching import SideBySide, have_one_structure, side_by_side
-from neurorules.argumentation.model import GraphModel
-from neurorules.argumentation.query import query_graph
-from neurorules.argumentation.stand_in import stand_in
+from neurorules.argumentation.model import GraphModel, stand_in
+from neurorules.argumentation.solver import query_graph
 from neurorules.errors import DataError
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.logic.verdict import Comparison, Counterexample
-from neurorules.tabular.borrowing import bind_program
 from neurorules.tabular.compare import common_vocabulary
 from neurorules.tabular.difference import Differences, differences
 from neurorules.tabular.model import GuardedModel
 from neurorules.tabular.rows import Rows
+from neurorules.tabular.rules import bind_program
 
 _SAME_STRENGTH = 1e-9
 
@@ -48,13 +46,18 @@ class StrengthComparison(Comparison):
     def as_dict(self) -> dict[str, Any]:
         return super().as_dict() | self.structure.as_dict()
 
+    @property
+    def headline(self) -> str:
+        if self.counterexamples:
+            return "Not equivalent: these strengths differ."
+        return "Equivalent: they have the same arguments, with the same strengths."
+
     def __str__(self) -> str:
-        lines = ["Not equivalent: these strengths differ."] if self.counterexamples else []
+        lines = [self.headline]
         for example in self.counterexamples:
             first, second = ("absent" if s is None else f"{s:.12g}" for s in (example.first, example.second))
             lines.append(f"  {example.input['argument']}: first {first}, second {second}")
-        verdict = "\n".join(lines) or "Equivalent: they have the same arguments, with the same strengths."
-        return f"{verdict}\n\n{self.structure}".rstrip()
+        return "\n".join([*lines, "", str(self.structure)]).rstrip()
 
 
 def compare_graphs(
@@ -78,7 +81,11 @@ def compare_graphs(
         )
     ours, theirs = (side if isinstance(side, Program) else stand_in(side) for side in sides)
     common = common_vocabulary(ours, theirs, vocabulary)
-    result = _differences(_bound(first, common), _bound(second, common), rows, labels)
+    one, other = _bound(first, common), _bound(second, common)
+    identical = (
+        isinstance(one, GraphModel) and isinstance(other, GraphModel) and have_one_structure(one, other)
+    )
+    result = differences(one, other, rows, labels, proved=identical)
     return GraphComparison(**vars(result), structure=structure)
 
 
@@ -87,16 +94,6 @@ def _bound(side: ArgumentGraph | Program, common: Vocabulary) -> GuardedModel:
         return bind_program(side, common)
     own = side.vocabulary.target if side.vocabulary else None
     return GraphModel(side, replace(common, target=own or common.target))
-
-
-def _differences(
-    first: GuardedModel, second: GuardedModel, rows: Rows | None, labels: np.ndarray | None
-) -> Differences:
-    graphs = [model for model in (first, second) if isinstance(model, GraphModel)]
-    identical = len(graphs) == 2 and have_one_structure(*graphs)
-    if identical or all(model.crisp for model in graphs):
-        return differences(first, second, rows, labels, proved=identical)
-    return fuzzy_differences(first, second, rows, labels)
 
 
 def _by_strengths(first: ArgumentGraph, second: ArgumentGraph, structure: SideBySide) -> StrengthComparison:

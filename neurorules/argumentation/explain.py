@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from neurorules.argumentation.counterfactual import smallest_graph_change
 from neurorules.argumentation.model import GraphModel
 from neurorules.errors import InferenceError
+from neurorules.tabular.counterfactual import find_change
 from neurorules.tabular.explain import RowExplanation
 from neurorules.tabular.model import most_probable
 from neurorules.tabular.rows import Rows
@@ -38,30 +38,22 @@ class EdgeShare:
     contribution: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class GraphExplanation(RowExplanation):
-    """`rules` holds the edges that exert a force. `proved` says that no smaller change exists."""
+    """`rules` holds the edges that exert a force."""
 
     arguments: tuple[ArgumentShare, ...]
     edges: tuple[EdgeShare, ...]
-    proved: bool
 
     def as_dict(self) -> dict[str, Any]:
         return {
             **super().as_dict(),
-            "counterfactual_is_smallest": self.proved,
             "strengths": {share.argument: share.strength for share in self.arguments},
             "arguments": [asdict(share) for share in self.arguments],
             "edges": [asdict(share) for share in self.edges],
         }
 
     def __str__(self) -> str:
-        prediction, _, change = super().__str__().split("\n\n")
-        if not self.proved:
-            found = f"{change}\nIt is the smallest that was found, but not proved to be the smallest."
-            change = (
-                found if self.change else "No change that alters the answer was found, but one may exist."
-            )
         arguments = [
             f"  {_signed(each.contribution)}  {each.base_score:10.4f}  {each.strength:8.4f}  {each.argument}"
             for each in self.arguments
@@ -72,18 +64,16 @@ class GraphExplanation(RowExplanation):
             for each in self.edges
             if each.force
         ]
-        return "\n\n".join(
-            [
-                f"{prediction}\nA contribution is what that probability loses without the argument or edge.",
-                "\n".join(
-                    ["Arguments above strength 0:", "  contribution  base score  strength", *arguments]
-                ),
-                "\n".join(["Edges that act:", "  contribution       force", *edges])
-                if edges
-                else "No edge acts.",
-                change,
-            ]
-        )
+        sections = [
+            f"{self._prediction_text()}\n"
+            "A contribution is what that probability loses without the argument or edge.",
+            "\n".join(["Arguments above strength 0:", "  contribution  base score  strength", *arguments]),
+            "\n".join(["Edges that act:", "  contribution       force", *edges])
+            if edges
+            else "No edge acts.",
+            self._change_text(),
+        ]
+        return "\n\n".join(sections)
 
 
 def _signed(contribution: float) -> str:
@@ -125,14 +115,12 @@ def explain_graph_row(
         for place, edge in enumerate(graph.edges)
     ]
     edges.sort(key=lambda share: -abs(share.contribution))
-    change, proved = smallest_graph_change(model, rows, row, fixed)
     return GraphExplanation(
         model.target.values[decision],
         float(probabilities[0, decision]),
         tuple(share.edge for share in edges if share.force),
-        {column.name: own.value(column, 0) for column in own.vocabulary.columns},
-        change,
-        tuple(sorted(arguments, key=lambda share: -abs(share.contribution))),
-        tuple(edges),
-        proved,
+        own.record(0),
+        *find_change(model, rows, row, fixed),
+        arguments=tuple(sorted(arguments, key=lambda share: -abs(share.contribution))),
+        edges=tuple(edges),
     )

@@ -1,87 +1,38 @@
-"""An argument graph: arguments with base scores, and weighted attacks and supports between them."""
+"""An argument graph, and what makes it well formed, however it was built."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice, pairwise
 
-from neurorules.argumentation.membership import Membership
+from neurorules.argumentation.parts import Argument, Edge, Semantics, class_atoms
+from neurorules.display import Displayed
+from neurorules.errors import Diagnostic, ProgramError
 from neurorules.language.directives import vocabulary_directives
 from neurorules.language.program import Program, Source
+from neurorules.language.spelling import nearest
 from neurorules.language.syntax import (
-    Clause,
     Directive,
     ListTerm,
     Node,
-    Number,
     Statement,
     Struct,
     Term,
-    chain,
-    rule,
+    variables,
+    walk,
 )
-from neurorules.language.vocabulary import Column, Kind, Vocabulary, plain_number
+from neurorules.language.vocabulary import Kind, Vocabulary
+from neurorules.tabular.column_tests import HEIGHTS, Membership
 
-
-class Semantics(StrEnum):
-    MLP = "mlp"
-    DFQUAD = "dfquad"
-    EULER = "euler"
-    QUADRATIC_ENERGY = "quadratic_energy"
-
-
-@dataclass(frozen=True)
-class Argument:
-    """With a `condition`, a rule body over the columns, the base score is 0 wherever the body fails."""
-
-    name: Term
-    base: float | Membership
-    condition: tuple[Term, ...] = ()
-    origin: Node | None = field(default=None, compare=False, repr=False, kw_only=True)
-
-    @property
-    def is_input(self) -> bool:
-        return bool(self.condition) or isinstance(self.base, Membership)
-
-    @property
-    def definition(self) -> str:
-        """What an input reads from a row; empty for any other argument."""
-        parts: list[Term] = [self.base.term] if isinstance(self.base, Membership) else []
-        parts += self.condition
-        return str(chain(",", parts)) if parts else ""
-
-    @property
-    def clause(self) -> Clause:
-        base = self.base.term if isinstance(self.base, Membership) else Number(plain_number(self.base))
-        return rule(Struct("argument", (self.name, base)), self.condition)
-
-
-@dataclass(frozen=True)
-class Edge:
-    """A support if `weight` is positive, an attack if it is negative.
-
-    Several sources make a joint edge, which acts with the product of their strengths.
-    """
-
-    sources: tuple[Term, ...]
-    target: Term
-    weight: float
-    origin: Node | None = field(default=None, compare=False, repr=False, kw_only=True)
-
-    @property
-    def verb(self) -> str:
-        return "supports" if self.weight > 0 else "attacks"
-
-    @property
-    def clause(self) -> Clause:
-        source = self.sources[0] if len(self.sources) == 1 else ListTerm(self.sources)
-        return rule(Struct(self.verb, (source, self.target, Number(float(abs(self.weight))))))
+_MOST_DIAGNOSTICS = 20
 
 
 @dataclass(frozen=True, repr=False)
-class ArgumentGraph:
+class ArgumentGraph(Displayed):
     """A weighted bipolar argumentation framework. `str` gives its text, which parses to an equal graph."""
 
     arguments: tuple[Argument, ...]
@@ -91,9 +42,7 @@ class ArgumentGraph:
     source: Source = field(default=Source(), compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
-        from neurorules.argumentation.checks import require_well_formed  # it imports this module's types
-
-        require_well_formed(self)
+        refuse(_faults(self))
 
     @property
     def edge_count(self) -> int:
@@ -148,17 +97,105 @@ class ArgumentGraph:
     def __str__(self) -> str:
         return str(self.program)
 
-    def _repr_html_(self) -> str:
-        from neurorules.report.notebook import graph_html
-
-        return graph_html(self)
-
     def __repr__(self) -> str:
         return f"<ArgumentGraph: {len(self.arguments)} arguments, {self.edge_count} edges, {self.semantics}>"
 
 
-def class_atoms(target: Column) -> tuple[Struct | None, ...]:
-    """The name of each class's output argument. The false class of a Boolean target has none."""
-    if target.kind is Kind.BOOLEAN:
-        return (None, target.atom())
-    return tuple(target.atom(value) for value in target.values)
+def refuse(faults: Iterable[Diagnostic]) -> None:
+    """Raise one error that lists the faults, if there are any."""
+    if found := list(islice(faults, _MOST_DIAGNOSTICS)):
+        raise ProgramError(*sorted(found, key=lambda fault: (fault.line, fault.column)))
+
+
+def vocabulary_faults(graph: ArgumentGraph, vocabulary: Vocabulary) -> Iterator[Diagnostic]:
+    """Fuzzy inputs must read numeric columns, and outputs must name classes."""
+    target = vocabulary.target
+    for argument in graph.arguments:
+        if isinstance(argument.base, Membership):
+            yield from _column_faults(graph, argument, argument.base.column, vocabulary)
+        name = argument.name
+        named_like_class = target and isinstance(name, Struct) and name.name == target.predicate and name.args
+        if target and named_like_class and name not in (atoms := class_atoms(target)):
+            outputs = ", ".join(str(atom) for atom in atoms if atom)
+            message = f"{name} is not a class of the target"
+            yield graph.source.diagnostic(_place(argument, name), message, f"the outputs can be {outputs}")
+
+
+def _faults(graph: ArgumentGraph) -> Iterator[Diagnostic]:
+    if not graph.arguments:
+        yield graph.source.diagnostic(None, "the graph has no argument", "declare one: argument(a, 0.5).")
+    declared: dict[Term, Argument] = {}
+    for argument in graph.arguments:
+        if argument.name in declared:
+            message = f"the argument {argument.name} is declared twice{_first_at(declared[argument.name])}"
+            hint = "join several conditions with ;" if argument.condition else ""
+            yield graph.source.diagnostic(_place(argument, argument.name), message, hint)
+        declared.setdefault(argument.name, argument)
+        for message in _argument_faults(argument):
+            yield graph.source.diagnostic(argument.origin, message)
+    yield from _edge_faults(graph)
+    if graph.vocabulary:
+        yield from vocabulary_faults(graph, graph.vocabulary)
+
+
+def _argument_faults(argument: Argument) -> Iterator[str]:
+    name, base = argument.name, argument.base
+    if variables(name):
+        yield f"the name {name} has a variable; write it in lower case or in single quotes"
+    elif isinstance(name, ListTerm):
+        yield f"the list {name} cannot name an argument"
+    if not isinstance(base, Membership):
+        if not 0 <= base <= 1:
+            yield f"the base score of {name} is {base}, outside [0, 1]"
+    elif len(base.corners) != (needed := len(HEIGHTS[base.shape])):
+        yield f"in the argument {name}, {base.shape} takes a column and {needed} numbers"
+    elif not all(left < right for left, right in pairwise(base.corners)):
+        yield f"in the argument {name}, the numbers of {base.term} must increase"
+
+
+def _edge_faults(graph: ArgumentGraph) -> Iterator[Diagnostic]:
+    seen: dict[tuple[frozenset[Term], Term, str], Edge] = {}
+    for edge in graph.edges:
+        for name in dict.fromkeys((*edge.sources, edge.target)):
+            if name not in graph.index:
+                guess = nearest(str(name), [str(known) for known in graph.index])
+                hint = f"did you mean {guess}?" if guess else f"declare it: argument({name}, 0.5)."
+                yield graph.source.diagnostic(_place(edge, name), f"unknown argument {name}", hint)
+        key = (frozenset(edge.sources), edge.target, edge.verb)
+        if not edge.sources:
+            yield graph.source.diagnostic(edge.origin, f"an edge into {edge.target} has no source")
+        elif len(key[0]) < len(edge.sources):
+            yield graph.source.diagnostic(edge.origin, f"{_route(edge)} lists a source twice")
+        elif edge.weight == 0 or not math.isfinite(edge.weight):
+            yield graph.source.diagnostic(edge.origin, f"{_route(edge)} has the weight {edge.weight}")
+        elif key in seen:
+            yield graph.source.diagnostic(edge.origin, f"{_route(edge)} is given twice{_first_at(seen[key])}")
+        seen.setdefault(key, edge)
+
+
+def _column_faults(
+    graph: ArgumentGraph, argument: Argument, predicate: str, vocabulary: Vocabulary
+) -> Iterator[Diagnostic]:
+    column = vocabulary.by_predicate.get(predicate)
+    place = _place(argument, Struct(predicate))
+    if column is None:
+        guess = nearest(predicate, list(vocabulary.by_predicate))
+        message = f"the argument {argument.name} reads {predicate}, which is not a column"
+        yield graph.source.diagnostic(place, message, f"did you mean {guess}?" if guess else "")
+    elif column.kind is Kind.BOOLEAN or any(isinstance(value, str) for value in column.values):
+        message = f"the fuzzy argument {argument.name} needs numbers, but {predicate} is {column.kind}"
+        yield graph.source.diagnostic(place, message)
+
+
+def _route(edge: Edge) -> str:
+    return f"the edge from {' and '.join(map(str, edge.sources))} to {edge.target}"
+
+
+def _first_at(first: Argument | Edge) -> str:
+    return f", first on line {first.origin.position.line}" if first.origin and first.origin.position else ""
+
+
+def _place(part: Argument | Edge, term: Term) -> Node | None:
+    """Where a term stands in the statement that a part was read from."""
+    nodes = walk(part.origin) if part.origin else ()
+    return next((node for node in nodes if node == term and node.position), part.origin)

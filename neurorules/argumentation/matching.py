@@ -7,8 +7,9 @@ from collections.abc import Hashable, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from neurorules.argumentation.graph import Argument, ArgumentGraph
+from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.argumentation.model import GraphModel
+from neurorules.argumentation.parts import Argument
 from neurorules.language.syntax import Number, Struct, Term, Variable
 from neurorules.language.vocabulary import plain_number
 

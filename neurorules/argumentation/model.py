@@ -8,21 +8,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from neurorules.argumentation.checks import refuse, vocabulary_faults
-from neurorules.argumentation.graph import Argument, ArgumentGraph, class_atoms
-from neurorules.argumentation.membership import Membership
+from neurorules.argumentation.graph import ArgumentGraph, refuse, vocabulary_faults
+from neurorules.argumentation.parts import Argument, class_atoms
 from neurorules.argumentation.solver import Solver
 from neurorules.language.checks import require_runnable
 from neurorules.language.goals import calls
 from neurorules.language.program import Program
-from neurorules.language.syntax import Number, Struct, Term, rule
+from neurorules.language.syntax import Number, Struct, Term, Variable, rule
 from neurorules.language.vocabulary import Column, Vocabulary
-from neurorules.logic.formula import Formula, Ref
-from neurorules.tabular.cells import columns_read
-from neurorules.tabular.conditions import conditions, open_conditions, truths
-from neurorules.tabular.merging import extend_values
-from neurorules.tabular.model import UNKNOWN, most_probable
+from neurorules.tabular.column_tests import Membership
+from neurorules.tabular.conditions import columns_read, conditions, open_conditions
+from neurorules.tabular.model import UNKNOWN, inputs_of, leads_between, most_probable
 from neurorules.tabular.rows import Rows
+from neurorules.tabular.vocabulary import extend_values
 
 _BATCH_CELLS = 2**19
 # A lead in log odds that rounding cannot undo.
@@ -30,11 +28,13 @@ _SURE_LEAD = 1e-9
 
 
 class GraphModel:
-    """A graph bound to a vocabulary, its own unless one is given. Where `crisp`, it is a `GuardedModel`.
+    """A graph bound to a vocabulary, its own unless one is given. It is a `GuardedModel`.
 
     The classes share the probability in proportion to the odds of their arguments' strengths, which
     under `mlp` is a softmax. A class with no argument stands at strength 0.5.
     """
+
+    additive = True
 
     def __init__(self, graph: ArgumentGraph, vocabulary: Vocabulary | None = None) -> None:
         vocabulary = vocabulary or graph.vocabulary
@@ -49,17 +49,21 @@ class GraphModel:
             raise graph.source.error(None, "the graph has no output argument", advice)
         self.solver = Solver(graph)
         self.guarded = [place for place, argument in enumerate(graph.arguments) if argument.condition]
-        self.fuzzy = {
-            n: each.base for n, each in enumerate(graph.arguments) if isinstance(each.base, Membership)
-        }
+        fuzzy = {n: each.base for n, each in enumerate(graph.arguments) if isinstance(each.base, Membership)}
+        self.fuzzy, self.memberships = list(fuzzy), list(fuzzy.values())
         self._constants = np.array(
-            [[1.0 if n in self.fuzzy else each.base] for n, each in enumerate(graph.arguments)]
+            [[1.0 if n in fuzzy else each.base] for n, each in enumerate(graph.arguments)]
         )
-        self.formula, self.guards = self.ground(())
+        goals = [Struct("$input", (Number(place),)) for place in self.guarded]
+        bodies = (graph.arguments[place].condition for place in self.guarded)
+        program = Program(tuple(map(rule, goals, bodies)), graph.source)
+        require_runnable(program, replace(vocabulary, target=None))
+        self.formula, guards = conditions(program, goals, vocabulary)
+        self.guards = tuple(guards)
 
     @property
     def crisp(self) -> bool:
-        return not self.fuzzy
+        return not self.memberships
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -73,15 +77,6 @@ class GraphModel:
         read |= {name for test in open_conditions(self.formula, refs) for name in columns_read(test)}
         called = {call.signature for each in arguments for call in calls(each.clause)}
         return tuple(c for c in self.vocabulary.columns if c.predicate in read or c.signature in called)
-
-    def ground(self, bodies: Sequence[tuple[Term, ...]]) -> tuple[Formula, tuple[Ref, ...]]:
-        """The inputs' conditions, then some more, as one formula over the columns."""
-        every = [*(self.graph.arguments[place].condition for place in self.guarded), *bodies]
-        goals = [Struct("$input", (Number(place),)) for place in range(len(every))]
-        program = Program(tuple(map(rule, goals, every)), self.graph.source)
-        require_runnable(program, replace(self.vocabulary, target=None))
-        formula, refs = conditions(program, goals, self.vocabulary)
-        return formula, tuple(refs)
 
     def covering(self, rows: Rows) -> GraphModel:
         """This model, or one that also knows the rows' unseen values."""
@@ -99,18 +94,12 @@ class GraphModel:
 
     def bases(self, rows: Rows) -> np.ndarray:
         """Each argument's base score: shape (arguments, rows)."""
-        model = self.covering(rows)
-        bases = self.gated(truths(model.formula, model.guards, rows))
-        for place, membership in self.fuzzy.items():
-            bases[place] *= membership.degrees(
-                numbers_of(rows, rows.vocabulary.by_predicate[membership.column])
-            )
-        return bases
+        return self.bases_at(inputs_of(self.covering(rows), rows))
 
-    def gated(self, holds: np.ndarray) -> np.ndarray:
-        """Base scores, from (cases, guards) of whether each condition holds. A fuzzy input counts as 1."""
-        bases = np.repeat(self._constants, len(holds), axis=1)
-        bases[self.guarded] *= holds.T
+    def bases_at(self, inputs: np.ndarray) -> np.ndarray:
+        bases = np.repeat(self._constants, len(inputs), axis=1)
+        bases[self.guarded] *= inputs.T[: len(self.guarded)]
+        bases[self.fuzzy] *= inputs.T[len(self.guarded) :]
         return bases
 
     def probabilities(self, rows: Rows) -> np.ndarray:
@@ -122,23 +111,15 @@ class GraphModel:
         strengths = self.solver.strengths(bases)
         return _softmax(self._class_log_odds(bases, strengths, strengths))
 
-    def decide(self, truths: np.ndarray) -> np.ndarray:
-        assert self.crisp, "fuzzy inputs need a `GradedModel`"
-        return self.decide_between(self.gated(truths == 1), self.gated(truths != 0))
-
-    def decide_between(self, low_bases: np.ndarray, high_bases: np.ndarray) -> np.ndarray:
-        """The class that all base scores between these bounds give, or `UNKNOWN`."""
+    def leads(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """In log odds."""
+        low_bases, high_bases = self.bases_at(low), self.bases_at(high)
         low, high = self.solver.bounds(low_bases, high_bases)
         least, most = self._class_log_odds(low_bases, low, high), self._class_log_odds(high_bases, high, low)
-        leader = least.argmax(axis=1)
-        rivals = np.where(np.arange(most.shape[1]) == leader[:, None], -np.inf, most).max(axis=1)
-        classes = np.where(least.max(axis=1) > rivals + _SURE_LEAD, leader, UNKNOWN)
-        settled = (least == most).all(axis=1)
-        classes[settled] = most_probable(_softmax(least[settled]))
-        exact = (low_bases == high_bases).all(axis=0) & ~settled
-        if exact.any():
-            classes[exact] = most_probable(self.probabilities_at(low_bases[:, exact]))
-        return classes
+        settled = np.where((least == most).all(axis=1), most_probable(_softmax(least)), UNKNOWN)
+        if (exact := (low_bases == high_bases).all(axis=0) & (settled == UNKNOWN)).any():
+            settled[exact] = most_probable(self.probabilities_at(low_bases[:, exact]))
+        return leads_between(least, most, settled, _SURE_LEAD)
 
     def _class_log_odds(self, bases: np.ndarray, strengths: np.ndarray, attackers: np.ndarray) -> np.ndarray:
         log_odds = np.clip(self.solver.log_odds(bases, strengths, attackers), -1e300, 1e300)
@@ -150,17 +131,22 @@ class GraphModel:
         return (slice(start, start + size) for start in range(0, count, size))
 
 
-def numbers_of(rows: Rows, column: Column) -> np.ndarray:
-    """The cells of a numeric column, or of a categorical one that holds numbers. NaN is any other cell."""
-    cells = rows.cells[column.predicate]
-    if not column.values:
-        return cells
-    # A missing cell's index is -1, and so finds the last entry.
-    return np.array([*(np.nan if isinstance(value, str) else value for value in column.values), np.nan])[
-        cells
-    ]
-
-
 def _softmax(log_odds: np.ndarray) -> np.ndarray:
     odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def stand_in(graph: ArgumentGraph) -> Program:
+    """Rules that read the graph's columns and conclude its outputs, to borrow a vocabulary through."""
+    bodies: list[tuple[Term, ...]] = [argument.condition for argument in graph.inputs if argument.condition]
+    for base in (argument.base for argument in graph.inputs):
+        if isinstance(base, Membership):
+            cell = Variable("X")
+            bodies.append((Struct(base.column, (cell,)), Struct(">", (cell, Number(base.corners[0])))))
+    heard = {name for edge in graph.edges for name in edge.sources}
+    ends = [
+        argument.name for argument in graph.arguments if not argument.is_input and argument.name not in heard
+    ]
+    heads = [name for name in ends if isinstance(name, Struct)] or [Struct("$output")]
+    rules = [*(rule(heads[0], body) for body in bodies), *map(rule, heads)]
+    return Program((*graph.program.directives, *rules), graph.source)

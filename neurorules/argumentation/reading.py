@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from neurorules.argumentation.checks import refuse
-from neurorules.argumentation.graph import Argument, ArgumentGraph, Edge, Semantics
-from neurorules.argumentation.membership import HEIGHTS, Membership
+from neurorules.argumentation.graph import ArgumentGraph, refuse
+from neurorules.argumentation.parts import Argument, Edge, Semantics
 from neurorules.errors import Diagnostic, ProgramError
 from neurorules.language.program import Program, Source
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import Clause, Directive, Head, ListTerm, Number, Signature, Struct, Term
+from neurorules.tabular.column_tests import HEIGHTS, Membership
 
 _FORMS = {
     "argument": "argument(Name, BaseScore).",
@@ -36,7 +36,7 @@ def read_graph(program: Program) -> ArgumentGraph:
             parts.append(_read_clause(clause, program.source))
         except ProgramError as error:
             faults += error.diagnostics
-    refuse(iter(faults))
+    refuse(faults)
     arguments = tuple(part for part in parts if isinstance(part, Argument))
     edges = tuple(part for part in parts if isinstance(part, Edge))
     return ArgumentGraph(arguments, edges, semantics, program.vocabulary, source=program.source)

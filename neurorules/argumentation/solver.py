@@ -1,16 +1,61 @@
-"""Strengths, and bounds on them, for many cases at once. Arrays are (arguments, cases)."""
+"""Strengths under the four gradual semantics, for many cases at once. Arrays are (arguments, cases).
+
+An edge's force is its weight times the strength of its sources. Every semantics rises with the base
+score and with each support, and falls with each attack. The bounds on strengths rest on that.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from neurorules.argumentation.graph import ArgumentGraph, Semantics
-from neurorules.argumentation.semantics import aggregate, influence, logit
-from neurorules.errors import InferenceError
+from neurorules.argumentation.graph import ArgumentGraph
+from neurorules.argumentation.parts import Semantics
+from neurorules.errors import InferenceError, SettingError
+from neurorules.language.spelling import nearest
 from neurorules.language.syntax import Term
+
+# exp() of more than this overflows.
+LARGEST_EXPONENT = 700
+
+
+def logit(strength: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log(strength) - np.log1p(-strength)
+
+
+def sigmoid(log_odds: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -log_odds))
+
+
+def aggregate(
+    semantics: Semantics, forces: np.ndarray, attacks: np.ndarray, starts: np.ndarray
+) -> np.ndarray:
+    """The net force on each argument: (edges, cases) to (arguments, cases).
+
+    Edges are grouped by target, each group begins at one of `starts`, and `attacks` is (edges, 1).
+    """
+    if semantics is not Semantics.DFQUAD:
+        return np.add.reduceat(np.where(attacks, -forces, forces), starts)
+    spared = 1 - np.minimum(forces, 1)
+    by_attacks = np.multiply.reduceat(np.where(attacks, spared, 1), starts)
+    return by_attacks - np.multiply.reduceat(np.where(attacks, 1, spared), starts)
+
+
+def influence(semantics: Semantics, base: np.ndarray, net: np.ndarray) -> np.ndarray:
+    """Move a base score by a net force."""
+    match semantics:
+        case Semantics.MLP:
+            return sigmoid(logit(base) + net)
+        case Semantics.EULER:
+            return 1 - (1 - base**2) / (1 + base * np.exp(np.minimum(net, LARGEST_EXPONENT)))
+        case Semantics.QUADRATIC_ENERGY:
+            net = np.clip(net, -1e100, 1e100)
+            net = net * np.abs(net) / (1 + net**2)
+    return base + np.where(net > 0, 1 - base, base) * net
+
 
 MOST_ROUNDS = 10_000
 SETTLED = 1e-13
@@ -114,3 +159,37 @@ class Solver:
             f"{self._graph.arguments[targets[worst]].name} still moves from "
             f"{state[targets[worst], case]:.6g} to {updated[worst, case]:.6g}; lower the weights on a cycle"
         )
+
+
+@dataclass(frozen=True)
+class Strengths:
+    """Each argument's strength, keyed by its name as the program spells it."""
+
+    strengths: dict[str, float]
+
+    def as_dict(self) -> dict[str, object]:
+        return {"strengths": dict(self.strengths)}
+
+    def __str__(self) -> str:
+        width = max(map(len, self.strengths))
+        return "\n".join(f"{name:<{width}}  {value:.12g}" for name, value in self.strengths.items())
+
+
+def query_graph(graph: ArgumentGraph, *, base_scores: Mapping[str, float] | None = None) -> Strengths:
+    """Solve a graph. `base_scores` replaces those of the arguments that it names."""
+    names = [str(argument.name) for argument in graph.arguments]
+    given = dict(base_scores or {})
+    for name, score in given.items():
+        if name not in names:
+            guess = nearest(name, names)
+            raise SettingError(f"unknown argument {name}" + (f"; did you mean {guess}?" if guess else ""))
+        if not 0 <= score <= 1:
+            raise SettingError(f"the base score of {name} is {score}, outside [0, 1]")
+    for argument in graph.inputs:
+        if str(argument.name) not in given:
+            message = f"the argument {argument.name} reads a table, so its strength depends on the row"
+            hint = "for one row's strengths, run: neurorules explain MODEL DATA --row N"
+            raise graph.source.error(argument.origin, message, hint)
+    bases = [[given.get(name, argument.base)] for name, argument in zip(names, graph.arguments, strict=True)]
+    strengths = Solver(graph).strengths(np.array(bases, dtype=float))
+    return Strengths(dict(zip(names, strengths[:, 0].tolist(), strict=True)))

@@ -11,7 +11,8 @@ import re
 import warnings
 from collections.abc import Iterator
 
-from neurorules.argumentation.graph import Argument, ArgumentGraph, Edge, Semantics
+from neurorules.argumentation.graph import ArgumentGraph
+from neurorules.argumentation.parts import Argument, Edge, Semantics
 from neurorules.errors import NeurorulesWarning, UnsupportedError
 from neurorules.language.program import Source
 from neurorules.language.syntax import Node, Number, Position, Struct, Term

@@ -11,8 +11,8 @@ from typing import Any
 import z3
 
 from neurorules.language.syntax import Number, Struct, Term
-from neurorules.tabular.cells import cell_column
-from neurorules.tabular.regions import Region
+from neurorules.tabular.conditions import cell_column
+from neurorules.tabular.space import Region
 
 _RESOURCE_LIMIT = 5_000_000
 _MARGIN = 1e-6

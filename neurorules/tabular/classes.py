@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from neurorules.errors import DataError
-from neurorules.language.goals import calls, is_question, never_holds
+from neurorules.language.goals import CallGraph, is_question, never_holds
 from neurorules.language.program import Program
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import Signature, Struct, Variable, chain, negation
@@ -16,16 +16,8 @@ _FALSE_WORDS = frozenset({"0", "-1", "false", "f", "no", "n", "negative"})
 def conclusions(program: Program) -> list[Signature]:
     """The predicates that the program defines and that none of its other predicates uses."""
     rules = [clause for clause in program.clauses if not is_question(clause)]
-    used = {
-        call.signature
-        for clause in rules
-        for call in calls(clause)
-        if all(call.signature != head.atom.signature for head in clause.heads)
-    }
     # An export declares every column with `fail`, also those that no rule reads.
-    defining = [clause for clause in rules if not never_holds(clause)] or rules
-    heads = dict.fromkeys(head.atom.signature for clause in defining for head in clause.heads)
-    return [signature for signature in heads if signature not in used]
+    return CallGraph([clause for clause in rules if not never_holds(clause)] or rules).unused()
 
 
 def head_atoms(program: Program, signature: Signature) -> list[Struct]:

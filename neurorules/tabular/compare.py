@@ -1,7 +1,8 @@
-"""Two rule programs over columns, compared by meaning."""
+"""Two rule programs over columns, compared by their decisions and rule by rule."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
@@ -12,18 +13,125 @@ import numpy as np
 from neurorules.errors import DataError, LimitError
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Kind, Vocabulary
-from neurorules.tabular.borrowing import bind_program, borrow
-from neurorules.tabular.class_rules import class_rules
+from neurorules.tabular.class_rules import ClassRules, class_rules
 from neurorules.tabular.classes import shared_classes
 from neurorules.tabular.conditions import open_conditions
-from neurorules.tabular.difference import Differences, differences, space_of
-from neurorules.tabular.doubts import warn_of_doubts
-from neurorules.tabular.matching import RuleMatches, match_rules
-from neurorules.tabular.merging import merge
+from neurorules.tabular.difference import Differences, differences
+from neurorules.tabular.lint import warn_of_slips
 from neurorules.tabular.prover import Prover
 from neurorules.tabular.rows import Rows
-from neurorules.tabular.rules import TableProgram
+from neurorules.tabular.rules import TableProgram, bind_program
+from neurorules.tabular.space import space_of
 from neurorules.tabular.usage import implied_vocabulary
+from neurorules.tabular.vocabulary import borrow, merge
+
+
+@dataclass(frozen=True)
+class RuleMatches:
+    """Each pair is a rule of the first program and one of the second, for the same class.
+
+    `extra` rules are only in the first, and `missing` ones only in the second. Of those, a `covered`
+    rule adds no row to what the other program's rules cover together.
+    """
+
+    shared: tuple[tuple[str, str], ...] = ()
+    more_general: tuple[tuple[str, str], ...] = ()
+    more_specific: tuple[tuple[str, str], ...] = ()
+    extra: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    covered: frozenset[str] = frozenset()
+
+    def as_dict(self) -> dict[str, Any]:
+        pairs = {
+            "shared": self.shared,
+            "more_general": self.more_general,
+            "more_specific": self.more_specific,
+        }
+        listed = {kind: [{"first": a, "second": b} for a, b in found] for kind, found in pairs.items()}
+        return {
+            **listed,
+            "extra": list(self.extra),
+            "missing": list(self.missing),
+            "covered": sorted(self.covered),
+        }
+
+    def __str__(self) -> str:
+        sections = {
+            "Shared rules": [first for first, _ in self.shared],
+            "More general in the first": [f"{a}\n    than {b}" for a, b in self.more_general],
+            "More specific in the first": [f"{a}\n    than {b}" for a, b in self.more_specific],
+            "Extra: only in the first": list(map(self._noted, self.extra)),
+            "Missing: only in the second": list(map(self._noted, self.missing)),
+        }
+        return "\n\n".join(
+            "\n  ".join([f"{title} ({len(lines)}):", *lines]) for title, lines in sections.items() if lines
+        )
+
+    def _noted(self, rule: str) -> str:
+        return f"{rule}  % the other program's rules cover it" if rule in self.covered else rule
+
+
+@dataclass(frozen=True, eq=False)
+class _Entry:
+    text: str
+    label: int
+    literal: int
+    witness: int | None  # a row that the rule covers
+    covers: np.ndarray  # which witnesses it covers
+
+
+def match_rules(
+    prover: Prover, first: ClassRules, second: ClassRules, as_first: Sequence[int]
+) -> RuleMatches:
+    """`as_first` renumbers the second program's classes."""
+    ours, theirs = _entries(prover, (first, second), as_first)
+
+    def implies(narrow: _Entry, wide: _Entry) -> bool:
+        if narrow.label != wide.label or narrow.witness is None or not wide.covers[narrow.witness]:
+            return False
+        return narrow.literal == wide.literal or not prover.is_possible(narrow.literal, -wide.literal)
+
+    def is_covered(entry: _Entry, others: list[_Entry]) -> bool:
+        rivals = (other.literal for other in others if other.label == entry.label)
+        return not prover.is_possible(entry.literal, *(-literal for literal in rivals))
+
+    narrower = [(a, b) for a in ours for b in theirs if implies(a, b)]
+    wider = [(a, b) for a in ours for b in theirs if implies(b, a)]
+    mutual = set(narrower) & set(wider)
+    shared = [pair for pair in narrower if pair in mutual]
+    twins = {entry for pair in shared for entry in pair}
+    narrower, wider = ([pair for pair in pairs if not twins.issuperset(pair)] for pairs in (narrower, wider))
+    related = twins.union(*narrower, *wider)
+    extra, missing = ([entry for entry in side if entry not in related] for side in (ours, theirs))
+    covered = [e for e in extra if is_covered(e, theirs)] + [e for e in missing if is_covered(e, ours)]
+    return RuleMatches(
+        shared=tuple((a.text, b.text) for a, b in shared),
+        more_general=tuple((a.text, b.text) for a, b in wider),
+        more_specific=tuple((a.text, b.text) for a, b in narrower),
+        extra=tuple(entry.text for entry in extra),
+        missing=tuple(entry.text for entry in missing),
+        covered=frozenset(entry.text for entry in covered),
+    )
+
+
+def _entries(prover: Prover, sides: Sequence[ClassRules], as_first: Sequence[int]) -> Iterator[list[_Entry]]:
+    literals = [prover.literals(*side.bodies, side.is_likely) for side in sides]
+    asked = [
+        literal
+        for side, own in zip(sides, literals, strict=True)
+        for rule, literal in zip(side.rules, own, strict=True)
+        if not rule.is_fallback
+    ]
+    # One row under each rule refutes most implications, with no call to the solver.
+    witnesses = {lit: row for lit in dict.fromkeys(asked) if (row := prover.find(lit)) is not None}
+    places = {literal: place for place, literal in enumerate(witnesses)}
+    rows = prover.space.stack(list(witnesses.values()))
+    for side, own, labels in zip(sides, literals, (range(len(sides[0].class_atoms)), as_first), strict=True):
+        yield [
+            _Entry(str(rule.clause), labels[rule.label], literal, places.get(literal), covers)
+            for rule, literal, covers in zip(side.rules, own, side.fired(rows).T, strict=True)
+            if not rule.is_fallback
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,10 +149,16 @@ class RuleComparison(Differences):
         }
 
     def __str__(self) -> str:
-        verdict = super().__str__()
-        if self.equivalent and self.same_probabilities is False:
-            verdict += "\nThe probabilities that they give differ, though never enough to alter a decision."
-        return f"{verdict}\n\n{self.rules}".rstrip()
+        return f"{super().__str__()}\n\n{self.rules}".rstrip()
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        note = "The probabilities that they give differ, though never enough to alter a decision."
+        return (
+            (*super().details, note)
+            if self.equivalent and self.same_probabilities is False
+            else super().details
+        )
 
 
 def common_vocabulary(first: Program, second: Program, vocabulary: Vocabulary | None = None) -> Vocabulary:
@@ -71,11 +185,9 @@ def compare_programs(first: Program, second: Program, vocabulary: Vocabulary | N
 def compare_models(
     first: TableProgram, second: TableProgram, rows: Rows | None = None, labels: np.ndarray | None = None
 ) -> RuleComparison:
-    as_first = shared_classes(warn_of_doubts(first).target, warn_of_doubts(second).target)
+    as_first = shared_classes(warn_of_slips(first).target, warn_of_slips(second).target)
     sides = class_rules(first), class_rules(second)
-    bodies = [
-        test for side in sides for test in open_conditions(side.formula, [rule.body for rule in side.rules])
-    ]
+    bodies = [test for side in sides for test in open_conditions(*side.bodies)]
     prover = Prover(space_of(first, second, also=bodies))
     identical = _have_one_structure(prover, first, second, as_first)
     result = differences(first, second, rows, labels, proved=identical)

@@ -1,25 +1,36 @@
-"""The fewest cells to change in a row so that a model decides otherwise."""
+"""The fewest cells to change in a row so that a model decides otherwise.
+
+A SAT solver finds that change for rules. A graph adds up many small effects, which is the worst case for
+such a solver. There a beam follows the probabilities to a change, and bounds rule out every smaller one.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import combinations, islice
 
 import numpy as np
 
-from neurorules.errors import SettingError
+from neurorules.errors import LimitError, SettingError
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import Number, Struct
-from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary
+from neurorules.language.vocabulary import Kind, Value, Vocabulary
 from neurorules.logic.formula import TRUE
-from neurorules.tabular.cells import cell, columns_read
-from neurorules.tabular.conditions import open_conditions
-from neurorules.tabular.difference import space_of, target_of
-from neurorules.tabular.model import GuardedModel, most_probable
+from neurorules.tabular.boxes import Boxes, BoxSearch
+from neurorules.tabular.conditions import cell, columns_read
+from neurorules.tabular.model import GuardedModel, most_probable, predicted, target_of
 from neurorules.tabular.prover import Prover, Row
-from neurorules.tabular.rows import MISSING, Rows
-from neurorules.tabular.space import RowSpace
+from neurorules.tabular.rows import Rows
+from neurorules.tabular.space import RowSpace, space_of
+
+_PIECES = 16
+_BEAM = 20
+_SUBSETS_PER_BATCH = 2000
+_ROWS_FOR_DECIMALS = 200
 
 
 @dataclass(frozen=True)
@@ -30,33 +41,24 @@ class Change:
     prediction: Value
 
 
-def smallest_change(model: GuardedModel, rows: Rows, row: int, fixed: Collection[str] = ()) -> Change | None:
-    """Provably the fewest columns, or None if no change will do. `row` counts from 0.
+def find_change(
+    model: GuardedModel, rows: Rows, row: int, fixed: Collection[str] = (), *, prove: bool = True
+) -> tuple[Change | None, bool]:
+    """A change, and whether it is proved that none has fewer columns or, for None, that there is none.
 
-    The model's vocabulary must cover the rows'. A cell never changes to a missing one.
+    `row` counts from 0, and the model's vocabulary must cover the rows'. A cell never changes to a missing
+    one. Without `prove`, the search is greedy and quick.
     """
-    held = fixed_predicates(model.vocabulary, fixed)
-    original = rows.take(np.array([row]))
-    decision = int(most_probable(model.probabilities(original))[0])
-    prover, start = _prover_around(model, original)
-    stays = {
-        column.predicate: _stays(prover, column, start[column.predicate]) for column in prover.space.columns
-    }
-    goal = [-prover.decisions(model)[decision], *(stay for name, stay in stays.items() if name in held)]
-    best = prover.find(*goal)
-    if best is None:
-        return None
-    for count in range(1, len(_changed(start, best))):
-        few = prover.clauses.variable()
-        prover.clauses.require_at_most(count, [-stay for stay in stays.values() if stay != TRUE], when=few)
-        if (smaller := prover.find(few, *goal)) is not None:
-            best = smaller
-            break
-    best = _nearest_numbers(model, prover.space, start, best, decision)
-    changed = prover.space.stack([best])
-    columns = [column for column in prover.space.columns if column.predicate in _changed(start, best)]
-    cells = {column.name: value for column in columns if (value := changed.value(column, 0)) is not None}
-    return Change(cells, target_of(model).values[most_probable(model.probabilities(changed))[0]])
+    search = _Search(model, rows, row, fixed_predicates(model.vocabulary, fixed))
+    if prove and not model.memberships and (search.space.arithmetic or not model.additive):
+        with suppress(LimitError):
+            return search.change(search.by_solver()), True
+    found = search.by_beam(_BEAM if prove else 1)
+    proved = found is not None and len(search.changed(found)) == 1
+    if prove and not proved:
+        with suppress(LimitError):
+            found, proved = search.by_bounds(found)
+    return search.change(found), proved
 
 
 def fixed_predicates(vocabulary: Vocabulary, names: Collection[str]) -> set[str]:
@@ -72,44 +74,167 @@ def fixed_predicates(vocabulary: Vocabulary, names: Collection[str]) -> set[str]
     return {known[name] for name in names}
 
 
-def _prover_around(model: GuardedModel, original: Rows) -> tuple[Prover, Row]:
-    """A prover in whose space each of the row's own cells is an option, and those cells."""
-    start: Row = {}
-    conditions = open_conditions(model.formula, model.guards)
-    columns = dict(model.vocabulary.by_predicate)
-    for column in space_of(model).columns:
-        value = original.value(original.vocabulary.by_predicate[column.predicate], 0)
-        columns[column.predicate] = replace(column, optional=value is None)
-        if column.kind is Kind.BOOLEAN:
-            start[column.predicate] = int(original.cells[column.predicate][0] == 1)
-        elif column.kind is Kind.CATEGORICAL:
-            start[column.predicate] = MISSING if value is None else column.values.index(value)
-        else:
-            start[column.predicate] = np.nan if value is None else float(value)
-            conditions += [] if value is None else [Struct("=:=", (cell(column), Number(float(value))))]
-    return Prover(RowSpace(replace(model.vocabulary, columns=tuple(columns.values())), conditions)), start
+class _Search:
+    """The rows around one row. Each of its own cells is an option of the space."""
+
+    def __init__(self, model: GuardedModel, rows: Rows, row: int, held: Collection[str]) -> None:
+        self.model, self.table, self.held = model, rows, held
+        original = rows.take(np.array([row]))
+        self.decision = int(predicted(model, original)[0])
+        seen = space_of(model, pieces=_PIECES)
+        self.own: Row = {name: original.cells[name][0].item() for name in seen.options}
+        columns, pins = dict(model.vocabulary.by_predicate), []
+        for column in seen.columns:
+            name, value = (
+                column.predicate,
+                original.value(original.vocabulary.by_predicate[column.predicate], 0),
+            )
+            columns[name] = replace(column, optional=value is None)
+            if column.kind is Kind.BOOLEAN:
+                self.own[name] = int(self.own[name] == 1)
+            elif value is not None and column.kind is Kind.CATEGORICAL:
+                self.own[name] = column.values.index(value)
+            elif value is not None:
+                pins.append(Struct("=:=", (cell(column), Number(float(value)))))
+        self.space = RowSpace(
+            replace(model.vocabulary, columns=tuple(columns.values())), [*seen.conditions, *pins]
+        )
+        self.summed = {name for condition in seen.arithmetic for name in columns_read(condition)}
+
+    def changed(self, row: Row) -> list[str]:
+        return [name for name, own in self.own.items() if not _same(row[name], own)]
+
+    def by_solver(self) -> Row | None:
+        prover = Prover(self.space)
+        stays = {name: prover.among(name, _same(self.space.options[name], x)) for name, x in self.own.items()}
+        goal = [-prover.decisions(self.model)[self.decision], *(stays[n] for n in stays if n in self.held)]
+        best = prover.find(*goal)
+        for count in range(1, len(self.changed(best)) if best else 0):
+            few = prover.clauses.variable()
+            prover.clauses.require_at_most(
+                count, [-stay for stay in stays.values() if stay != TRUE], when=few
+            )
+            if (smaller := prover.find(few, *goal)) is not None:
+                return smaller
+        return best
+
+    def by_beam(self, width: int) -> Row | None:
+        """Change one more cell at a time, keeping the rows on which another class comes closest."""
+        names, own = list(self.own), np.array(list(self.own.values()), float)
+        moves = [
+            (place, x)
+            for place, name in enumerate(names)
+            if name not in self.held
+            for x in self._others(name)
+        ]
+        places, cells = np.array([place for place, _ in moves], int), np.array([x for _, x in moves])
+        beam = own[None]
+        while (steps := np.nonzero(_same(beam, own)[:, places]))[0].size:
+            trials = beam[steps[0]]
+            trials[np.arange(len(trials)), places[steps[1]]] = cells[steps[1]]
+            typed = {
+                name: trials[:, n].astype(self.space.options[name].dtype) for n, name in enumerate(names)
+            }
+            rows = self.space.rows(typed, len(trials))
+            chances = self.model.probabilities(rows)
+            if (turned := most_probable(chances) != self.decision).any():
+                return self._closest(rows.take(np.flatnonzero(turned)))
+            _, distinct = np.unique(np.delete(chances, self.decision, axis=1).max(axis=1), return_index=True)
+            beam = trials[distinct[-width:]]
+        return None
+
+    def by_bounds(self, known: Row | None) -> tuple[Row | None, bool]:
+        """The known change or a smaller one, and whether it is proved to be the smallest."""
+        search = BoxSearch(self.space)
+        own = np.array([_same(search.options[name], x).argmax() for name, x in self.own.items()], int)
+        free = [place for name, place in search.places.items() if name not in self.held]
+
+        def freeing(subsets: list[tuple[int, ...]]) -> Boxes:
+            is_free = np.zeros((len(subsets), 1, len(own)), bool)
+            np.put_along_axis(is_free[:, 0], np.array(subsets, int), True, axis=1)
+            return np.where(is_free, search.everything, own)
+
+        def slack(boxes: Boxes) -> np.ndarray:
+            return np.delete(self.model.leads(*search.bounds(self.model, boxes)), self.decision, 1).max(
+                axis=1
+            )
+
+        if slack(freeing([tuple(free)]))[0] <= 0:
+            return None, True
+        proved = True
+        for size in range(1, len(self.changed(known)) if known else len(free) + 1):
+            subsets, sure = combinations(free, size), True
+            while batch := list(islice(subsets, _SUBSETS_PER_BATCH)):
+                rows, settled = search.find(freeing(batch), slack, self._turned)
+                if rows is not None:
+                    return self._closest(rows), proved
+                sure &= settled
+            proved &= sure
+        return known, proved
+
+    def change(self, row: Row | None) -> Change | None:
+        if row is None:
+            return None
+        for name in self.changed(row):
+            if name in self.space.regions and not np.isnan(self.own[name]):
+                row = row | {name: self._nearest_number(row, name)}
+        rows, changed = self.space.stack([row]), self.changed(row)
+        columns = [column for column in self.space.columns if column.predicate in changed]
+        cells = {column.name: value for column in columns if (value := rows.value(column, 0)) is not None}
+        return Change(cells, target_of(self.model).values[predicted(self.model, rows)[0]])
+
+    def _turned(self, rows: Rows) -> np.ndarray:
+        return predicted(self.model, rows) != self.decision
+
+    def _others(self, name: str) -> list[float]:
+        """The cells that a column may change to. Regions say nothing of arithmetic, so that gets a range."""
+        own, cells = self.own[name], self.space.options[name].tolist()
+        if name in self.summed:
+            cells += [np.nan_to_num(own) + sign * 10.0**power for power in range(-2, 10) for sign in (1, -1)]
+        return [x for x in cells if not _same(x, own)]
+
+    def _closest(self, candidates: Rows) -> Row:
+        """The candidate that moves least. A category counts as one standard deviation."""
+        distances = np.zeros(len(candidates))
+        for name, own in self.own.items():
+            cells = candidates.cells[name]
+            if name not in self.space.regions or np.isnan(own):
+                distances += ~_same(cells, own)
+                continue
+            with np.errstate(over="ignore", invalid="ignore"):
+                distances += np.abs(cells - own) / (np.nanstd(self.table.cells[name]) or abs(own) or 1)
+        best = int(np.argmin(np.nan_to_num(distances)))
+        return {name: candidates.cells[name][best].item() for name in self.own}
+
+    def _nearest_number(self, row: Row, name: str) -> float:
+        """Move a number no further than it must go, in steps as fine as the table's numbers."""
+
+        def turns(*numbers: float) -> np.ndarray:
+            return self._turned(self.space.stack([row | {name: number} for number in numbers]))
+
+        near, decimals = self.own[name], _decimals(self.table.cells[name][:_ROWS_FOR_DECIMALS])
+        numbers = [row[name], *(region.nearest(near, decimals) for region in self.space.regions[name])]
+        numbers.sort(key=lambda number: abs(number - self.own[name]))
+        far = numbers[int(turns(*numbers).argmax())]
+        if not self.model.additive and name not in self.summed:
+            return far
+        while min(near, far) < (middle := round(near / 2 + far / 2, decimals)) < max(near, far):
+            near, far = (near, middle) if turns(middle)[0] else (middle, far)
+        beyond = round(near + math.copysign(10.0**-decimals, far - near), decimals)
+        return beyond if round(far, decimals) != far and turns(beyond)[0] else far
 
 
-def _stays(prover: Prover, column: Column, own: float) -> int:
-    """The literal for a column keeping its cell."""
-    options = prover.space.options[column.predicate]
-    return prover.among(column.predicate, np.isnan(options) if np.isnan(own) else options == own)
+def _same(cells: np.ndarray | float, own: np.ndarray | float) -> np.ndarray:
+    return (cells == own) | (np.isnan(cells) & np.isnan(own))
 
 
-def _changed(start: Row, row: Row) -> list[str]:
-    return [name for name, own in start.items() if row[name] != own and not np.isnan([own, row[name]]).all()]
+def _decimals(numbers: np.ndarray) -> int:
+    """How many the numbers are written with. Computed ones, which have all digits, count with six."""
+    texts = (
+        repr(x) if float(f"{x:.12g}") == x else f"{x:.6g}" for x in numbers[np.isfinite(numbers)].tolist()
+    )
+    return max([0, *(-int(Decimal(text).normalize().as_tuple().exponent) for text in texts)])
 
 
-def _nearest_numbers(model: GuardedModel, space: RowSpace, start: Row, best: Row, decision: int) -> Row:
-    """Move each changed number no further than it must go."""
-    for name in _changed(start, best):
-        if name in space.regions and not np.isnan(own := start[name]):
-            decimals = max(0, -int(Decimal(repr(own)).normalize().as_tuple().exponent))
-            numbers = [best[name], *(region.nearest(own, decimals) for region in space.regions[name])]
-            if any(name in columns_read(condition) for condition in space.arithmetic):
-                numbers += np.linspace(own, best[name], 101).round(decimals).tolist()
-            trials = [
-                best | {name: number} for number in sorted(numbers, key=lambda number: abs(number - own))
-            ]
-            best = trials[int(np.argmax(most_probable(model.probabilities(space.stack(trials))) != decision))]
-    return best
+def smallest_change(model: GuardedModel, rows: Rows, row: int) -> Change | None:  # temporary
+    return find_change(model, rows, row)[0]

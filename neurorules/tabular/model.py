@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 
-from neurorules.language.vocabulary import Vocabulary
+from neurorules.language.vocabulary import Column, Vocabulary
 from neurorules.logic.formula import Formula, Ref
+from neurorules.tabular.column_tests import Membership
+from neurorules.tabular.conditions import truths
 from neurorules.tabular.rows import Rows
 
 UNKNOWN = -1
@@ -29,11 +32,14 @@ class TableModel(Protocol):
 
 
 class GuardedModel(TableModel, Protocol):
-    """A model that sees a row only through its guards: crisp conditions on the cells.
+    """A model that sees a row only through its inputs: its guards, and then its fuzzy memberships.
 
-    That is what makes a proof over all possible rows finite. Each guard is a node of `formula` that
-    rests on `Input` leaves alone.
+    A guard is a crisp condition on the cells, a node of `formula` that rests on `Input` leaves alone.
+    That is what makes a proof over all possible rows finite.
     """
+
+    additive: bool
+    """It adds up many small effects. Bounds then settle a question sooner than a SAT solver does."""
 
     @property
     def formula(self) -> Formula: ...
@@ -41,10 +47,13 @@ class GuardedModel(TableModel, Protocol):
     @property
     def guards(self) -> tuple[Ref, ...]: ...
 
-    def decide(self, truths: np.ndarray) -> np.ndarray:
-        """For (cases, guards) of 1, 0 or `UNKNOWN`, the class that each case is sure of, else `UNKNOWN`.
+    @property
+    def memberships(self) -> Sequence[Membership]: ...
 
-        A case with no unknown guard always has a class: the one that `most_probable` gives.
+    def leads(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """From bounds of shape (cases, inputs), the most that each class may lead the others by.
+
+        A class with no positive lead is not predicted. Where the bounds meet, just one class has it.
         """
         ...
 
@@ -52,3 +61,44 @@ class GuardedModel(TableModel, Protocol):
 def most_probable(probabilities: np.ndarray) -> np.ndarray:
     """Each row's class. A tie goes to the class listed first."""
     return np.argmax(probabilities >= probabilities.max(axis=1, keepdims=True) - TIE, axis=1)
+
+
+def predicted(model: TableModel, rows: Rows) -> np.ndarray:
+    return most_probable(model.probabilities(rows))
+
+
+def target_of(model: TableModel) -> Column:
+    assert model.vocabulary.target is not None
+    return model.vocabulary.target
+
+
+def inputs_of(model: GuardedModel, rows: Rows) -> np.ndarray:
+    """Shape (rows, inputs)."""
+    degrees = [fuzzy.degrees(rows.numbers(fuzzy.column)) for fuzzy in model.memberships]
+    return np.column_stack([truths(model.formula, model.guards, rows), *degrees])
+
+
+def guard_bounds(model: GuardedModel, guards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Bounds on the inputs, from (cases, guards) of 1, 0 or `UNKNOWN`. A membership may have any degree."""
+    unknown = np.full((len(guards), len(model.memberships)), UNKNOWN, np.int8)
+    inputs = np.hstack([guards, unknown])
+    return inputs == 1, inputs != 0
+
+
+def decide(model: GuardedModel, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The class that all inputs between these bounds give, or `UNKNOWN`."""
+    possible = model.leads(low, high) > 0
+    return np.where(possible.sum(axis=1) == 1, possible.argmax(axis=1), UNKNOWN)
+
+
+def leads_between(low: np.ndarray, high: np.ndarray, settled: np.ndarray, doubt: float = 0) -> np.ndarray:
+    """`GuardedModel.leads`, from bounds on the classes' scores, which may be off by `doubt`.
+
+    `settled` is the class of each case whose scores are exact, and `UNKNOWN` for the others.
+    """
+    classes, leader = np.arange(low.shape[1]), low.argmax(axis=1)[:, None]
+    second = np.where(classes == leader, -np.inf, low).argmax(axis=1)[:, None]
+    rival = np.where(classes == leader, second, leader)
+    leads = high - np.take_along_axis(low, rival, axis=1) + np.where(classes < rival, TIE, -TIE) + doubt
+    exact = np.where(classes == settled[:, None], np.maximum(leads, TIE), np.minimum(leads, 0))
+    return np.where(settled[:, None] == UNKNOWN, leads, exact)

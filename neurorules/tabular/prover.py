@@ -11,10 +11,9 @@ from neurorules.errors import LimitError
 from neurorules.language.syntax import Struct
 from neurorules.logic.clauses import Clauses
 from neurorules.logic.formula import FALSE, TRUE, Choice, Formula, Input, Ref
-from neurorules.tabular.cells import columns_read, holds
-from neurorules.tabular.model import UNKNOWN, GuardedModel
-from neurorules.tabular.regions import Region
-from neurorules.tabular.space import RowSpace
+from neurorules.tabular.conditions import columns_read, holds
+from neurorules.tabular.model import UNKNOWN, GuardedModel, decide, guard_bounds, target_of
+from neurorules.tabular.space import Region, RowSpace
 
 PROOF_STEPS = 5_000
 
@@ -61,15 +60,14 @@ class Prover:
         return self.clauses.encode(formula, refs, leaf)
 
     def decisions(self, model: GuardedModel) -> list[int]:
-        """For each class, the literal that the model decides on it."""
-        assert model.vocabulary.target is not None
+        """For each class, the literal that the model decides on it. Fuzzy inputs may leave that open."""
         guards = self.literals(model.formula, model.guards)
-        classes = self.clauses.one_of(len(model.vocabulary.target.values))
+        classes = self.clauses.one_of(len(target_of(model).values))
         self._decisions.append((model, guards, classes))
         # Most rules settle the class alone. One batch finds them all.
         for truth, sign in ((1, 1), (0, -1)) if 0 < len(guards) <= 2000 else ():
             alone = np.where(np.eye(len(guards), dtype=bool), truth, UNKNOWN).astype(np.int8)
-            for guard, decision in zip(guards, model.decide(alone), strict=True):
+            for guard, decision in zip(guards, decide(model, *guard_bounds(model, alone)), strict=True):
                 if decision != UNKNOWN:
                     self.clauses.require_any([-sign * guard, classes[decision]])
         return classes
@@ -107,12 +105,14 @@ class Prover:
 
     def _correction(self, model: GuardedModel, guards: list[int], classes: list[int]) -> list[int] | None:
         truths = np.array([self.clauses.holds(guard) for guard in guards], np.int8)
-        (decision,) = model.decide(truths[None])
-        if self.clauses.holds(classes[decision]):
+
+        def decided(kept: np.ndarray) -> np.ndarray:
+            return decide(model, *guard_bounds(model, np.where(kept, truths, UNKNOWN)))
+
+        (decision,) = decided(np.ones((1, len(guards)), bool))
+        if decision == UNKNOWN or self.clauses.holds(classes[decision]):
             return None
-        needed = essential(
-            len(guards), lambda kept: model.decide(np.where(kept, truths, UNKNOWN)) == decision
-        )
+        needed = essential(len(guards), lambda kept: decided(kept) == decision)
         return [classes[decision], *(-guards[i] if truths[i] else guards[i] for i in np.flatnonzero(needed))]
 
     def _arithmetic_literal(self, condition: Struct) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 
 from neurorules.language.syntax import Struct
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, plain_number
+from neurorules.words import listed
 
 MISSING = -1
 
@@ -40,6 +41,21 @@ class Rows:
             return None if np.isnan(cell) else plain_number(float(cell))
         return None if cell == MISSING else column.values[cell]
 
+    def record(self, row: int) -> dict[str, Value | None]:
+        """A row's cells by header."""
+        return {column.name: self.value(column, row) for column in self.vocabulary.columns}
+
+    def numbers(self, predicate: str) -> np.ndarray:
+        """The cells of a numeric column, or of a categorical one that holds numbers. NaN is any other."""
+        cells, values = self.cells[predicate], self.vocabulary.by_predicate[predicate].values
+        if not values:
+            return cells
+        # A missing cell's index is -1, and so finds the last entry.
+        return np.array([*(np.nan if isinstance(value, str) else value for value in values), np.nan])[cells]
+
+    def with_cells(self, cells: Mapping[str, np.ndarray]) -> Rows:
+        return Rows(self.vocabulary, {**self.cells, **cells}, self.count)
+
     def facts(self, row: int) -> list[Struct]:
         """A row as ProbLog facts. A missing or false cell gives none."""
         facts = []
@@ -50,3 +66,13 @@ class Rows:
             elif (value := self.value(column, row)) is not None:
                 facts.append(column.atom(value))
         return facts
+
+
+def shown(value: Value | None) -> str:
+    """A cell or a name on one line."""
+    text = "(missing)" if value is None else str(value)
+    return text if text.isprintable() else repr(text)
+
+
+def describe_cells(cells: Mapping[str, Value | None]) -> str:
+    return listed((f"{shown(name)} = {shown(value)}" for name, value in cells.items()), 16)

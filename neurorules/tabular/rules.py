@@ -8,18 +8,17 @@ import numpy as np
 
 from neurorules.errors import UnsupportedError
 from neurorules.language.checks import require_runnable
-from neurorules.language.goals import calls
+from neurorules.language.goals import CallGraph
 from neurorules.language.program import Program
 from neurorules.language.syntax import Learnable, Neural
 from neurorules.language.vocabulary import Column, Kind, Vocabulary
 from neurorules.logic.formula import Formula, Ref
-from neurorules.tabular.cells import columns_read
-from neurorules.tabular.chance import make_plan
 from neurorules.tabular.classes import class_atoms, class_goals
-from neurorules.tabular.conditions import ground_over, open_conditions, truths
-from neurorules.tabular.merging import extend_values
-from neurorules.tabular.model import TIE, UNKNOWN, most_probable
+from neurorules.tabular.conditions import columns_read, ground_over, open_conditions, truths
+from neurorules.tabular.model import UNKNOWN, leads_between, most_probable
+from neurorules.tabular.probability import make_plan
 from neurorules.tabular.rows import Rows
+from neurorules.tabular.vocabulary import extend_values, respelt, with_own_target
 
 # Cells of working memory for one batch: small enough to stay in the processor's cache.
 _BATCH_CELLS = 2**21
@@ -27,6 +26,9 @@ _BATCH_CELLS = 2**21
 
 class TableProgram:
     """A program bound to a vocabulary, its own unless one is given. It is a `GuardedModel`."""
+
+    additive = False
+    memberships = ()
 
     def __init__(self, program: Program, vocabulary: Vocabulary | None = None) -> None:
         vocabulary = vocabulary or program.vocabulary
@@ -51,7 +53,7 @@ class TableProgram:
     def columns(self) -> tuple[Column, ...]:
         """The columns that the rules read. A row needs no others."""
         read = {name for test in open_conditions(self.formula, self.guards) for name in columns_read(test)}
-        called = {call.signature for clause in self.program.clauses for call in calls(clause)}
+        called = CallGraph(self.program.clauses).callers
         return tuple(c for c in self.vocabulary.columns if c.predicate in read or c.signature in called)
 
     def probabilities(self, rows: Rows) -> np.ndarray:
@@ -69,16 +71,14 @@ class TableProgram:
         vocabulary = extend_values(self.vocabulary, rows.vocabulary.columns)
         return self if vocabulary == self.vocabulary else TableProgram(self.program, vocabulary)
 
-    def decide(self, truths: np.ndarray) -> np.ndarray:
-        if not (truths == UNKNOWN).any():
-            return most_probable(self.plan.evaluate(truths[None] == 1)[0])
-        low, high = self.plan.evaluate(np.stack([truths == 1, truths != 0]))
-        leader = most_probable(low)[:, None]
-        least = np.take_along_axis(low, leader, axis=1)
-        classes = np.arange(low.shape[1])
-        beaten = np.where(classes < leader, high < least - TIE, high <= least + TIE) | (classes == leader)
-        settled = (truths != UNKNOWN).all(axis=1)
-        return np.where(beaten.all(axis=1) | settled, leader[:, 0], UNKNOWN)
+    def leads(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        exact = (low == high).all(axis=1)
+        sides = self.plan.evaluate(low[None] if exact.all() else np.stack([low, high]))
+        return leads_between(sides[0], sides[-1], np.where(exact, most_probable(sides[0]), UNKNOWN))
+
+
+def bind_program(program: Program, common: Vocabulary) -> TableProgram:
+    return TableProgram(respelt(program, common), with_own_target(common, program.vocabulary))
 
 
 def _require_fit_for_rows(program: Program, vocabulary: Vocabulary) -> None:

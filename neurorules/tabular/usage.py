@@ -9,7 +9,7 @@ from typing import TypeAlias
 from neurorules.errors import DataError
 from neurorules.language.builtins import RESERVED
 from neurorules.language.checks import undefined_calls
-from neurorules.language.goals import ARITHMETIC_TESTS, calls, goals
+from neurorules.language.goals import ARITHMETIC_TESTS, calls, goals, is_question, never_holds
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Signature, Struct, Term, Variable, variables, walk
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, term_value
@@ -45,12 +45,34 @@ def implied_conclusion(programs: Sequence[Program], name: str | None = None) -> 
     return next(iter(found)) if len(found) == 1 and all(each.arity <= 1 for each in found) else None
 
 
+def stated_heads(program: Program) -> list[Struct]:
+    rules = [clause for clause in program.clauses if not (is_question(clause) or never_holds(clause))]
+    return [head.atom for clause in rules for head in clause.heads]
+
+
+def column_uses(programs: Sequence[Program]) -> dict[str, list[Struct]]:
+    """The calls that only a row can answer, by the column's predicate."""
+    uses: dict[str, list[Struct]] = {}
+    for call in (call for program in programs for call in undefined_calls(program)):
+        if len(call.args) <= 1:
+            uses.setdefault(call.name, []).append(call)
+    return uses
+
+
+def named_values(atoms: Sequence[Struct]) -> list[Value]:
+    """The constants in these atoms' arguments, at any depth."""
+    terms = (node for atom in atoms for arg in atom.args for node in walk(arg) if isinstance(node, Term))
+    return list(dict.fromkeys(value for term in terms if (value := term_value(term)) is not None))
+
+
 def compared_columns(programs: Sequence[Program]) -> set[str]:
     """The columns whose cells reach arithmetic, and so may be any number."""
     numeric = _numeric_places([clause for program in programs for clause in program.clauses])
-    uses = [call for program in programs for call in undefined_calls(program) if len(call.args) == 1]
-    worded = {call.name for call in uses if isinstance(term_value(call.args[0]), str)}
-    return {call.name for call in uses if (call.signature, 0) in numeric} - worded
+    return {
+        name
+        for name, uses in column_uses(programs).items()
+        if (Signature(name, 1), 0) in numeric and not any(isinstance(v, str) for v in named_values(uses))
+    }
 
 
 def _queried(program: Program) -> list[Struct]:
@@ -75,16 +97,15 @@ def implied_target(programs: Sequence[Program], conclusion: Signature) -> Column
 
 def implied_columns(programs: Sequence[Program], conclusion: Signature | None) -> tuple[Column, ...]:
     """A categorical column has the values that the rules name, and `other` for all the rest."""
-    uses: defaultdict[str, list[Struct]] = defaultdict(list)
-    for call in (call for program in programs for call in undefined_calls(program)):
-        if len(call.args) <= 1 and call.signature != conclusion:
-            uses[call.name].append(call)
+    uses = column_uses(programs)
+    if conclusion is not None:
+        uses.pop(conclusion.name, None)
     clauses = [clause for program in programs for clause in program.clauses]
     numeric = compared_columns(programs)
     # A variable can carry any constant to a column. Columns that share one need spare values to differ in.
     general = {name for name, found in uses.items() if any(variables(call) for call in found)}
-    unbound = {*(uses.keys() - general), conclusion and conclusion.name}
-    reachable = _values([a for clause in clauses for a in _atoms(clause) if a.name not in unbound])
+    unbound = {*(uses.keys() - general), conclusion and conclusion.name, "query", *_ARITHMETIC}
+    reachable = named_values([a for clause in clauses for a in _atoms(clause) if a.name not in unbound])
     columns = []
     for name, found in uses.items():
         if len({call.signature for call in found}) > 1:
@@ -94,7 +115,7 @@ def implied_columns(programs: Sequence[Program], conclusion: Signature | None) -
         elif name in numeric:
             columns.append(Column(name, name, Kind.NUMERIC))
         else:
-            values = reachable if name in general else _values(found)
+            values = reachable if name in general else named_values(found)
             spare = _spare(values, max(2, len(general)) if name in general else 1)
             columns.append(Column(name, name, Kind.CATEGORICAL, (*values, *spare)))
     return tuple(columns)
@@ -102,18 +123,6 @@ def implied_columns(programs: Sequence[Program], conclusion: Signature | None) -
 
 def _atoms(clause: Clause) -> list[Struct]:
     return [*(head.atom for head in clause.heads), *calls(clause)]
-
-
-def _values(atoms: Sequence[Struct]) -> list[Value]:
-    terms = (
-        node
-        for atom in atoms
-        if atom.name not in _ARITHMETIC and atom.signature != ("query", 1)
-        for argument in atom.args
-        for node in walk(argument)
-        if isinstance(node, Term)
-    )
-    return list(dict.fromkeys(value for term in terms if (value := term_value(term)) is not None))
 
 
 def _spare(taken: Sequence[Value], count: int) -> list[str]:

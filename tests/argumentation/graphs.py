@@ -6,8 +6,9 @@ from itertools import product
 from hypothesis import strategies as st
 
 from neurorules import parse
-from neurorules.argumentation.graph import Argument, ArgumentGraph, Edge, Semantics
+from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.argumentation.model import GraphModel
+from neurorules.argumentation.parts import Argument, Edge, Semantics
 from neurorules.formats.tables import as_table, encode
 from neurorules.language.syntax import Struct
 

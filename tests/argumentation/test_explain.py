@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from neurorules import parse, predict
-from neurorules.argumentation import changes
 from neurorules.errors import SettingError
 from neurorules.operations.explain import explain
+from neurorules.tabular import boxes
 from tests.argumentation.graphs import APPLICANTS, FUZZY_LOAN, LOAN
 
 OWNER = [{"age": 35, "job": "chef", "owner": 1}]
@@ -84,7 +84,7 @@ def test_a_change_that_only_pays_once_it_is_complete_is_found():
 
 
 def test_a_change_too_large_to_prove_smallest_is_given_and_marked(monkeypatch):
-    monkeypatch.setattr(changes, "MOST_CASES", 1000)
+    monkeypatch.setattr(boxes, "MOST_BOXES", 1000)
     result = explain(*voters(30, " ".join(f"supports(x{n}, y, 0.5)." for n in range(30))), row=1)
     assert (len(result.change.cells), result.change.prediction, result.proved) == (10, 1, False)
     assert "not proved" in str(result)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from neurorules import parse, predict
-from neurorules.tabular.model import UNKNOWN, most_probable
+from neurorules.tabular.model import UNKNOWN, decide, most_probable
 from tests.argumentation.graphs import APPLICANTS, FUZZY_LOAN, LOAN, bound, sigmoid
 
 
@@ -68,10 +68,10 @@ def test_a_graph_with_no_directives_borrows_the_columns_of_the_table():
 def test_a_partial_decision_holds_for_every_completion(semantics, cycle):
     model, _ = bound(f":- semantics({semantics}). {LOAN} {cycle}")
     complete = np.array(list(product([0, 1], repeat=3)))
-    classes = most_probable(model.probabilities_at(model.gated(complete == 1)))
-    assert (model.decide(complete) == classes).all()
+    classes = most_probable(model.probabilities_at(model.bases_at(complete == 1)))
+    assert (decide(model, complete, complete) == classes).all()
     partial = np.array(list(product([0, 1, UNKNOWN], repeat=3)))
-    decisions = model.decide(partial)
+    decisions = decide(model, partial == 1, partial != 0)
     for truths, decision in zip(partial, decisions, strict=True):
         completions = ((complete == truths) | (truths == UNKNOWN)).all(axis=1)
         assert decision == UNKNOWN or (classes[completions] == decision).all()

@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neurorules import parse
-from neurorules.argumentation.query import query_graph
-from neurorules.argumentation.solver import Solver
+from neurorules.argumentation.solver import Solver, query_graph
 from neurorules.errors import InferenceError, ProgramError, SettingError
 from tests.argumentation.graphs import DIAMOND, LOAN, graphs, reference_strengths, sigmoid
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neurorules import load, parse
-from neurorules.argumentation.query import query_graph
+from neurorules.argumentation.solver import query_graph
 from neurorules.errors import NeurorulesWarning, ProgramError, UnsupportedError
 from neurorules.formats.bag import parse_bag, to_bag
 from tests.argumentation.graphs import DIAMOND, LOAN
