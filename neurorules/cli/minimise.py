@@ -8,10 +8,8 @@ import click
 
 from neurorules.cli.output import FILE, emit, json_option, note, output_option, target_option
 from neurorules.cli.tables import open_table, reading_options
-from neurorules.errors import SettingError
 from neurorules.files import check_destination
-from neurorules.formats.models import load, save
-from neurorules.language.program import Program
+from neurorules.models.loading import save
 from neurorules.operations import minimise as minimising
 
 
@@ -28,9 +26,7 @@ def minimise(model: Path, output: Path | None, data: Path | None, target: str | 
     """Shorten rules over a table. The result is proved to decide every possible row as MODEL does."""
     if output is not None:
         check_destination(output, model, data)
-    if not isinstance(program := load(model), Program):
-        raise SettingError(f"{model} is an argument graph, and only rules can be minimised")
-    result = minimising.minimise(program, data and open_table(data), target=target)
+    result = minimising.minimise(model, data and open_table(data), target=target)
     if output is not None:
         save(result.program, output)
     if output is None and not as_json:
