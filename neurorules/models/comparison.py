@@ -13,7 +13,8 @@ from neurorules.errors import SettingError
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.logic.verdict import Comparison
 from neurorules.models.data import to_table, vocabulary_with
-from neurorules.models.programs import GraphAdapter, ProgramAdapter
+from neurorules.models.graphs import GraphAdapter
+from neurorules.models.programs import ProgramAdapter
 from neurorules.models.protocol import Model
 from neurorules.models.queries import parse_goals
 from neurorules.models.tables import labels_in, rows_for

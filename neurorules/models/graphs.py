@@ -1,9 +1,10 @@
-"""An argument graph on the rows of a table."""
+"""The adapter for an argument graph, and the graph on the rows of a table."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -13,19 +14,31 @@ from neurorules.argumentation.explain import explain_graph_row
 from neurorules.argumentation.graph import Argument, ArgumentGraph, Edge
 from neurorules.argumentation.membership import Membership
 from neurorules.argumentation.model import GraphModel
-from neurorules.errors import InferenceError
+from neurorules.argumentation.query import query_graph
+from neurorules.argumentation.stand_in import stand_in
+from neurorules.errors import Diagnostic, InferenceError, SettingError
+from neurorules.formats.bag import to_bag
+from neurorules.formats.drawing import to_dot, to_svg
 from neurorules.formats.problog.arguments import graph_to_problog
-from neurorules.formats.problog.checking import ExportCheck, check_graph
+from neurorules.formats.problog.checking import ExportCheck, check_graph, query_with_problog
+from neurorules.formats.tables import Table
 from neurorules.language.printer import wrap
+from neurorules.language.program import Program
 from neurorules.language.syntax import Term
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.models.curve import Coverage, Curve, measure, spread
 from neurorules.models.findings import Definition, Findings, RuleLine, Section, Sentence, Wording
+from neurorules.models.programs import ProgramAdapter
+from neurorules.models.protocol import Bound
+from neurorules.models.queries import Question
 from neurorules.models.sentences import ClauseWords, cell_text, joined, named
 from neurorules.models.tables import OnTable
 from neurorules.tabular.explain import RowExplanation
+from neurorules.tabular.merging import with_own_target
 from neurorules.tabular.model import most_probable
 
+# Arguments and edges together. Nobody can read a larger drawing, and its layout is slow.
+_MOST_DRAWN = 300
 _ACTS = 0.5
 _EDGES_NAMED = 4
 _MOST_EDGES_TRIED = 30
@@ -65,6 +78,62 @@ _DRAWN = (
 _TOO_LARGE = Markup(
     "This graph is too large to draw here. <code>neurorules export --to dot</code> writes it for Graphviz."
 )
+
+
+class GraphAdapter(ProgramAdapter):
+    kind, noun = "graph", "an argument graph"
+
+    def __init__(self, graph: ArgumentGraph) -> None:
+        self.graph, self.program, self.stand_in = graph, graph.program, stand_in(graph)
+
+    @property
+    def name(self) -> str:
+        return self.graph.source.name
+
+    @property
+    def subject(self) -> ArgumentGraph:
+        return self.graph
+
+    def guarded(self, data: Any = None, *, target: str | None = None) -> GraphModel:
+        return self.over(self.vocabulary_for(data, target))
+
+    def over(self, vocabulary: Vocabulary) -> GraphModel:
+        return GraphModel(self.graph, with_own_target(vocabulary, self.graph.vocabulary))
+
+    def on_table(self, guarded: Any, table: Table) -> Bound:
+        return GraphOnTable(self, guarded, table)
+
+    def rules(self, purpose: str) -> Program:
+        raise SettingError(f"{self.name} is an argument graph, and only rules can be {purpose}")
+
+    def query(self, question: Question) -> Any:
+        if question.goals or question.explain:
+            raise SettingError("--query and --explain are for programs, and this is an argument graph")
+        if question.engine == "problog":
+            return query_with_problog(self.graph, timeout=question.timeout)
+        return query_graph(self.graph)
+
+    def check(self, data: Any = None) -> list[Diagnostic]:
+        if self.graph.vocabulary and self.graph.vocabulary.target:
+            self.over(self.graph.vocabulary)
+        return []
+
+    def undeclared_columns(self) -> list[str]:
+        return []
+
+    def export(self, to: str) -> str:
+        if to == "deepproblog":
+            raise SettingError("an argument graph has no networks: export it to problog, bag, dot or svg")
+        writers: dict[str, Any] = {"problog": graph_to_problog, "bag": to_bag, "dot": to_dot, "svg": to_svg}
+        return writers[to](self.graph)
+
+    def check_export(self, to: str) -> ExportCheck:
+        return check_graph(self.graph, None)
+
+    def drawing(self) -> Markup | None:
+        # The drawing escapes every name, and uses no style, script or link.
+        is_small = len(self.graph.arguments) + self.graph.edge_count <= _MOST_DRAWN
+        return Markup(self.export("svg")) if is_small else None
 
 
 class GraphOnTable(OnTable[GraphModel]):

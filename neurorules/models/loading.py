@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 ADAPTERS = {
     "rules": "neurorules.models.programs:ProgramAdapter",
-    "graph": "neurorules.models.programs:GraphAdapter",
+    "graph": "neurorules.models.graphs:GraphAdapter",
     "symbols": "neurorules.models.symbols.adapter:SymbolAdapter",
 }
 """Each kind's adapter, imported on first use. A public class names its kind in `_model_kind`."""

@@ -1,6 +1,5 @@
 import csv
 import io
-import os
 import subprocess
 import sys
 from unittest.mock import patch
@@ -54,6 +53,7 @@ def test_an_export_passes_problogs_check_and_compares_equal_to_its_source(model)
     assert run_json("compare", model, "out.pl")["equivalent"] is True
 
 
+@pytest.mark.slow
 def test_an_export_loads_in_the_problog_command_with_a_row_appended(folder):
     text = run("export", "rules.nr", "--to", "problog").stdout
     (folder / "row.pl").write_text(text + "odor(foul). age_in_years(41).\nquery(class(X)).\n")
@@ -152,9 +152,9 @@ def test_bad_input_names_its_cause_and_writes_nothing(folder, command, cause):
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
+@pytest.mark.slow
+def test_a_command_on_text_loads_no_heavy_library():
+    commands = [
         "--help",
         "check rules.nr",
         "compare rules.nr known.nr --data rows.csv",
@@ -163,15 +163,15 @@ def test_bad_input_names_its_cause_and_writes_nothing(folder, command, cause):
         "query rules.nr -q class(X)",
         "learn rows.csv --target class --method search",
         "demo --help",
-    ],
-)
-def test_a_command_on_text_loads_no_heavy_library(command):
-    environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
-    arguments = [sys.executable, "-m", "neurorules", *command.split()]
-    output = subprocess.run(arguments, capture_output=True, text=True, check=True, env=environment)
-    loaded = {line.rpartition("|")[2].strip() for line in output.stderr.splitlines()}
-    assert "click" in loaded
-    assert loaded.isdisjoint({"torch", "sklearn", "problog"})
+    ]
+    script = f"""
+import sys
+from neurorules.cli.main import main
+for command in {commands}:
+    assert not main(command.split(), standalone_mode=False), command
+    assert sys.modules.keys().isdisjoint(["torch", "sklearn", "problog"]), command"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
 
 
 def test_an_export_has_no_mistakes_against_its_table():

@@ -7,14 +7,20 @@ import zipfile
 
 import pytest
 
+from neurorules.logic.graph import COMPILE_BUDGET
+from neurorules.logic.grounding import DEFAULT_BUDGET
+
 resource = pytest.importorskip("resource")
+pytestmark = pytest.mark.slow
 
+# A whole budget must run out within a minute and 2 GB. So a tenth of one gets a tenth, and its start-up.
 CPU_SECONDS, MEMORY = 60, 2 << 30
+GROUNDING, COMPILING = f"--max-steps {DEFAULT_BUDGET // 10}", f"--compile-budget {COMPILE_BUDGET // 10}"
 
 
-def capped():
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+def capped(share):
+    resource.setrlimit(resource.RLIMIT_CPU, (2 + int(share * CPU_SECONDS),) * 2)
+    resource.setrlimit(resource.RLIMIT_AS, (int(share * MEMORY) + (600 << 20) * (share < 1),) * 2)
 
 
 def huge_program(path):
@@ -42,9 +48,9 @@ def swelling_model(path):
     [
         ("a.nr", huge_program, "check", "the limit for a program"),
         ("a.nr", "a(" * 50_000 + "b" + ")" * 50_000 + ".", "check", "nest more than"),
-        ("a.nr", "n(0). n(M) :- n(N), M is N + 1. query(n(_)).", "query", "--max-steps"),
+        ("a.nr", "n(0). n(M) :- n(N), M is N + 1. query(n(_)).", f"query {GROUNDING}", "--max-steps"),
         ("a.nr", "a :- X is 9 ** (9 ** 9), X > 0. query(a).", "query", "large"),
-        ("a.nr", hard_formula, "query", "--compile-budget"),
+        ("a.nr", hard_formula, f"query {COMPILING}", "--compile-budget"),
         ("a.csv.gz", swelling_table, "learn --target y --method search", "a.csv.gz"),
         ("a.nrm", swelling_model, "export", "manifest.json"),
     ],
@@ -54,7 +60,8 @@ def test_past_a_limit_comes_a_refusal(tmp_path, name, content, command, cause):
     path = tmp_path / name
     content(path) if callable(content) else path.write_text(content)
     arguments = [sys.executable, "-m", "neurorules", *command.split(), path]
-    result = subprocess.run(arguments, capture_output=True, text=True, preexec_fn=capped)
+    share = 0.1 if command.endswith((GROUNDING, COMPILING)) else 1
+    result = subprocess.run(arguments, capture_output=True, text=True, preexec_fn=lambda: capped(share))
     output = result.stdout + result.stderr
     assert result.returncode == 2, output
     assert cause in output

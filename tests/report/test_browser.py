@@ -5,18 +5,26 @@ import pytest
 import neurorules as nr
 from tests.report.pages import GRAPH, HOSTILE, RULES, TABLE, hostile_models
 
+pytestmark = pytest.mark.slow
+
 PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
 
 
+@pytest.fixture(scope="module")
+def shared_context(browser):
+    return browser.new_context(offline=True)
+
+
 @pytest.fixture
-def visit(browser, tmp_path):
+def visit(browser, shared_context, tmp_path):
     """Opens a page from a file. The test fails if the page logs an error or asks for anything else."""
-    contexts, faults, path = [], [], tmp_path / "report.html"
+    opened, faults, path = [], [], tmp_path / "report.html"
 
     def open_page(html, **settings):
         path.write_text(html, "utf-8")
-        contexts.append(browser.new_context(offline=True, **settings))
-        page = contexts[-1].new_page()
+        opened.append(
+            page := browser.new_page(offline=True, **settings) if settings else shared_context.new_page()
+        )
         page.on("pageerror", faults.append)
         page.on("console", lambda message: faults.append(message.text))
         page.on("request", lambda asked: asked.url == path.as_uri() or faults.append(asked.url))
@@ -25,8 +33,8 @@ def visit(browser, tmp_path):
 
     open_page.faults = faults
     yield open_page
-    for context in contexts:
-        context.close()
+    for page in opened:
+        page.close()
     assert faults == []
 
 

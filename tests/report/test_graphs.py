@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 import neurorules as nr
 from neurorules.words import percent
@@ -70,6 +71,7 @@ def test_a_graph_is_compared_with_a_graph_edge_by_edge_and_with_rules_by_decisio
     assert "Not equivalent" in page_of(GRAPH, known=nr.parse(RULES)).texts(".//dd")
 
 
+@pytest.mark.slow
 def test_a_graph_too_large_to_read_is_not_drawn():
     page = page_of(GRAPH + " ".join(f"argument(h{k}, 0.5)." for k in range(300)))
     assert page.root.find(".//section[@id='graph']//svg") is None

@@ -71,6 +71,7 @@ def test_something_that_is_no_model_is_refused():
         nr.make_report(object(), TABLE)
 
 
+@pytest.mark.slow
 def test_a_report_on_a_text_model_imports_no_torch(files):
     script = """
 import sys, neurorules as nr

@@ -184,6 +184,7 @@ def test_mistakes_are_taken_from_every_kind_of_confusion_the_commonest_first():
     assert chosen[-1] == 39
 
 
+@pytest.mark.slow
 def test_many_rows_rules_and_classes_make_a_small_page():
     classes = [f"k{k}" for k in range(30)]
     clauses = [f"y(k{k % 30}) :- n(N), N > {k - 0.5}, N < {k + 0.5}." for k in range(60)]

@@ -11,6 +11,8 @@ from tests.cli.running import run, run_json
 from tests.report.conftest import LAW, NETWORK
 from tests.report.pages import Page
 
+pytestmark = pytest.mark.slow
+
 CELLS = NETWORK + "\n".join(
     f"total(X, Y, {a + b}) :- symbol(X, {a}), symbol(Y, {b})." for a, b in np.ndindex(3, 3)
 )
