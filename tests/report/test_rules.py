@@ -144,6 +144,7 @@ def test_a_known_program_is_compared_by_meaning():
 BODIES = st.lists(st.sampled_from(["a", "\\+ a", "b", "\\+ b", "c", "\\+ c"]), min_size=1, max_size=2)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     st.lists(st.tuples(st.sampled_from("pq"), BODIES), min_size=1, max_size=4),

@@ -13,6 +13,8 @@ import neurorules as nr
 from neurorules.errors import DataError, NeurorulesError, NeurorulesWarning
 from tests.learn.symbols.glyphs import glyph_examples
 
+pytestmark = pytest.mark.slow
+
 STORED = Path(__file__).with_name("format_1.nrm")
 INPUTS, SHOWN = glyph_examples(40, seed=5)
 
