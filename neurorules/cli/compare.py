@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from neurorules.cli.budgets import budget_options
 from neurorules.cli.output import FILE, emit, json_option, target_option
+from neurorules.cli.query import budget_options
 from neurorules.cli.tables import open_table, reading_options
 from neurorules.operations import compare as comparing
 

@@ -19,9 +19,9 @@ from neurorules.models.protocol import Model
 from neurorules.models.queries import parse_goals
 from neurorules.models.tables import labels_in, rows_for
 from neurorules.tabular.compare import compare_models, compare_programs
-from neurorules.tabular.merging import allowing
 from neurorules.tabular.rows import Rows
 from neurorules.tabular.usage import implied_vocabulary
+from neurorules.tabular.vocabulary import allowing
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,7 @@ import numpy as np
 from neurorules.errors import InferenceError, LimitError
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Struct
-
-SILENT = -1
-"""What a rule says of a row that it does not fire on."""
+from neurorules.tabular.explain import SILENT
 
 _MOST_POINTS = 16
 _RANKING_ROWS = 20_000
@@ -34,11 +32,6 @@ class Coverage:
     @property
     def precision(self) -> float | None:
         return self.right / self.judged if self.judged else None
-
-
-def silence(rules: int, rows: int, classes: int) -> np.ndarray:
-    """Room for what each rule says of each row, in the smallest type that holds a class."""
-    return np.full((rules, rows), SILENT, np.min_scalar_type(-classes))
 
 
 def coverage(said: np.ndarray, labels: np.ndarray | None) -> Coverage:

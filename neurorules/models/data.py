@@ -15,8 +15,7 @@ from neurorules.formats.tables import Layout, Table, as_table, borrow_vocabulary
 from neurorules.language.checks import undefined_calls
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Vocabulary
-from neurorules.tabular.borrowing import borrow
-from neurorules.tabular.merging import merge
+from neurorules.tabular.vocabulary import borrow, merge
 
 
 @dataclass(frozen=True)

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
-from neurorules.argumentation.counterfactual import smallest_graph_change
 from neurorules.argumentation.explain import explain_graph_row
-from neurorules.argumentation.graph import Argument, ArgumentGraph, Edge
-from neurorules.argumentation.membership import Membership
-from neurorules.argumentation.model import GraphModel
-from neurorules.argumentation.query import query_graph
-from neurorules.argumentation.stand_in import stand_in
+from neurorules.argumentation.graph import ArgumentGraph
+from neurorules.argumentation.model import GraphModel, stand_in
+from neurorules.argumentation.parts import Argument, Edge
+from neurorules.argumentation.solver import query_graph
 from neurorules.errors import Diagnostic, InferenceError, SettingError
 from neurorules.formats.bag import to_bag
 from neurorules.formats.drawing import to_dot, to_svg
@@ -33,9 +30,10 @@ from neurorules.models.protocol import Bound
 from neurorules.models.queries import Question
 from neurorules.models.sentences import ClauseWords, cell_text, joined, named
 from neurorules.models.tables import OnTable
+from neurorules.tabular.column_tests import Membership
 from neurorules.tabular.explain import RowExplanation
-from neurorules.tabular.merging import with_own_target
 from neurorules.tabular.model import most_probable
+from neurorules.tabular.vocabulary import with_own_target
 
 # Arguments and edges together. Nobody can read a larger drawing, and its layout is slow.
 _MOST_DRAWN = 300
@@ -151,7 +149,6 @@ class GraphOnTable(OnTable[GraphModel]):
         acts = np.hstack([_pressures(model, model.bases(batch)) >= _ACTS for batch in batches])
         classes = {graph.arguments[n].name: k for k, n in enumerate(model.outputs) if n is not None}
         is_small = model.crisp and graph.edge_count <= _MOST_EDGES_PROVED
-        changes = self.changes(mistakes, partial(smallest_graph_change, model, rows) if is_small else None)
         drawing = self.model.drawing()
         return Findings(
             target=model.target.name,
@@ -172,7 +169,7 @@ class GraphOnTable(OnTable[GraphModel]):
                 "The graph, as ProbLog loads it": graph_to_problog(graph, model.vocabulary),
             },
             curve=self._curve(),
-            mistakes=tuple(self.mistake(row, self._acting(row), *found) for row, *found in changes),
+            mistakes=tuple(self.mistakes(mistakes, self._acting, prove=is_small)),
             sections=(Section("Graph", _DRAWN if drawing else _TOO_LARGE, drawing),),
             wording=_WORDING,
         )

@@ -49,14 +49,14 @@ class ProgramAdapter(Model):
             yield self.on_table(guarded, table)
 
     def guarded(self, data: Any = None, *, target: str | None = None) -> Any:
-        from neurorules.tabular.doubts import warn_of_doubts
+        from neurorules.tabular.lint import warn_of_slips
 
         if any(isinstance(clause.heads[0].probability, Neural) for clause in self.program.clauses):
             raise SettingError(
                 f"{self.name} reads a network, and its text alone cannot run: use the .nrm file or the "
                 "model that holds the network"
             )
-        return warn_of_doubts(self.over(self.vocabulary_for(data, target)))
+        return warn_of_slips(self.over(self.vocabulary_for(data, target)))
 
     def vocabulary_for(self, data: Any, target: str | None) -> Vocabulary:
         from neurorules.models.data import to_table, vocabulary_with
@@ -71,7 +71,7 @@ class ProgramAdapter(Model):
         )
 
     def over(self, vocabulary: Vocabulary) -> Any:
-        from neurorules.tabular.borrowing import bind_program
+        from neurorules.tabular.rules import bind_program
 
         return bind_program(self.program, vocabulary)
 

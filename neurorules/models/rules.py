@@ -11,15 +11,12 @@ from neurorules.language.printer import wrap
 from neurorules.models.curve import Curve, coverage, measure, most_useful_first, silenced
 from neurorules.models.exports import Cases, export_program
 from neurorules.models.findings import Findings, RuleLine, Sentence
-from neurorules.models.firing import Firing, Role
 from neurorules.models.sentences import definitions, in_words, named, probability_of, statement
 from neurorules.models.tables import OnTable
-from neurorules.tabular.class_rules import ruled_atoms
-from neurorules.tabular.counterfactual import smallest_change
-from neurorules.tabular.explain import RowExplanation, explain_row
+from neurorules.tabular.class_rules import count_literals, ruled_atoms
+from neurorules.tabular.explain import Firing, Role, RowExplanation, explain_row
 from neurorules.tabular.model import most_probable
 from neurorules.tabular.rules import TableProgram
-from neurorules.tabular.size import count_literals
 
 
 class RulesOnTable(OnTable[TableProgram]):
@@ -37,7 +34,6 @@ class RulesOnTable(OnTable[TableProgram]):
 
     def findings(self, mistakes: Sequence[int]) -> Findings:
         model, firing = self.decider, Firing(self.decider, self.rows)
-        changes = self.changes(mistakes, lambda row: (smallest_change(model, self.rows, row), True))
         return Findings(
             target=model.target.name,
             size={"rule": len(firing.proper), "literal": count_literals(model.program, firing.about_classes)},
@@ -58,7 +54,7 @@ class RulesOnTable(OnTable[TableProgram]):
                 "The program, as ProbLog loads it": export_program(model.program, "problog", model.vocabulary)
             },
             curve=self._curve(firing),
-            mistakes=tuple(self.mistake(row, firing.acting(row), *found) for row, *found in changes),
+            mistakes=tuple(self.mistakes(mistakes, firing.acting)),
         )
 
     def _curve(self, firing: Firing) -> Curve | None:

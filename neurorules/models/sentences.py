@@ -26,7 +26,7 @@ from neurorules.language.syntax import (
 )
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, term_value
 from neurorules.models.findings import Definition, Sentence
-from neurorules.tabular.wording import shown
+from neurorules.tabular.rows import shown
 
 _RELATIONS = {
     ">": "is above",

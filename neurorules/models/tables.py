@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from neurorules.argumentation.model import GraphModel
-from neurorules.errors import LimitError
 from neurorules.formats.tables import Table, encode, encode_labels, has_labels
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.models.curve import accuracy
 from neurorules.models.findings import Mistake
 from neurorules.models.protocol import Bound, Model, Predictions
 from neurorules.models.sentences import cell_text
-from neurorules.report.nudging import nudge
-from neurorules.tabular.counterfactual import Change
+from neurorules.tabular.counterfactual import Change, find_change
 from neurorules.tabular.model import TableModel, most_probable
 from neurorules.tabular.rows import Rows
 from neurorules.tabular.rules import TableProgram
@@ -61,8 +58,16 @@ class OnTable(Bound, Generic[Decider]):
         assert self.labels is not None
         return accuracy(most_probable(other.probabilities(self.rows)), self.labels)
 
-    def mistake(self, row: int, acting: Sequence[int], change: Change | None, proved: bool) -> Mistake:
-        """`acting` are the places of the row's rules, and `proved` says that no smaller change exists."""
+    def mistakes(
+        self, rows: Sequence[int], acting: Callable[[int], Sequence[int]], *, prove: bool = True
+    ) -> Iterator[Mistake]:
+        """`acting` gives the places of a row's rules. A proof that has once failed is not tried again."""
+        for row in rows:
+            change, proved = find_change(self.decider, self.rows, row, prove=prove)
+            prove &= proved
+            yield self._mistake(row, acting(row), change, proved)
+
+    def _mistake(self, row: int, acting: Sequence[int], change: Change | None, proved: bool) -> Mistake:
         read = {column.predicate for column in self.decider.columns}
         columns = [column for column in self.rows.vocabulary.columns if column.predicate in read]
         cells = {each.name: cell_text(each, self.rows.value(each, row)) for each in columns}
@@ -77,17 +82,6 @@ class OnTable(Bound, Generic[Decider]):
         )
         remark = "" if proved else "A smaller change may exist."
         return Mistake(rules, changes, change.prediction, remark, tuple(cells.items()))
-
-    def changes(self, rows: Sequence[int], search) -> Iterator[tuple[int, Change | None, bool]]:
-        """A search that has once run into its limit is not tried on more rows."""
-        for row in rows:
-            change, proved = None, False
-            if search is not None:
-                with suppress(LimitError):
-                    change, proved = search(row)
-            if change is None and not proved:
-                search, (change, proved) = None, nudge(self.decider, self.rows, row)
-            yield row, change, proved
 
 
 def rows_for(models: Sequence[TableProgram | GraphModel], table: Table) -> Rows:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from neurorules.logic.circuit import COMPILE_BUDGET
+from neurorules.logic.graph import COMPILE_BUDGET
 from neurorules.logic.grounding import DEFAULT_BUDGET
 from neurorules.logic.verdict import Comparison
 from neurorules.models.comparison import Pair

@@ -6,7 +6,6 @@ import re
 from contextlib import suppress
 from functools import cache
 from importlib import resources
-from itertools import takewhile
 from typing import Any
 
 import jinja2
@@ -18,7 +17,7 @@ from neurorules.logic.verdict import Comparison, Counterexample
 from neurorules.models.loading import as_model
 from neurorules.models.sentences import definitions
 from neurorules.tabular.difference import DifferingRow
-from neurorules.tabular.wording import shown
+from neurorules.tabular.rows import shown
 from neurorules.words import counted, percent
 
 # Quoted text comes first, so that the `%` in '5% off' starts no comment.
@@ -99,7 +98,6 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(
         answer=_answer,
         counted=counted,
-        lines=lambda c: [*takewhile(lambda x: x[:1].strip(), str(c).split("\n")), *getattr(c, "scope", ())],
         decisive=_decisive,
         highlighted=highlighted,
         number="{:,}".format,

@@ -46,7 +46,7 @@ def test_a_change_of_several_cells_that_is_not_proved_smallest_says_so():
     graph = GRAPH.replace("attacks(big, class(edible), 3)", "supports(big, class(poisonous), 1.5)")
     page = page_of(graph.replace("poisonous), 5", "poisonous), 1.5"))
     assert page.changes["Row 10"] == (
-        "It would be poisonous with odor: none → foul size: 3 → 7 A smaller change may exist."
+        "It would be poisonous with odor: none → foul size: 3 → 5 A smaller change may exist."
     )
 
 

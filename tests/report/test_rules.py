@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import confusion_matrix
 
 import neurorules as nr
-from neurorules.errors import LimitError
-from neurorules.models import rules
+from neurorules.models import tables
 from neurorules.operations.predict import explain
 from neurorules.report.scores import telling_mistakes
+from neurorules.tabular.counterfactual import find_change
 from neurorules.words import percent
 from tests.report.pages import HEAD, RULES, TABLE, Page, page_of
 
@@ -56,16 +56,16 @@ def explained(row):
     return f"{name}: {TABLE[name][row - 1]} → {new}"
 
 
-def test_a_search_that_meets_its_limit_gives_way_to_the_quick_one(monkeypatch):
+def test_a_proof_that_meets_its_limit_is_not_tried_on_more_rows(monkeypatch):
     tries = []
 
-    def give_up(*arguments):
-        tries.append(arguments)
-        raise LimitError("too many steps")
+    def give_up(*arguments, prove):
+        tries.append(prove)
+        return find_change(*arguments, prove=False)[0], False
 
-    monkeypatch.setattr(rules, "smallest_change", give_up)
-    assert page_of(RULES).changes["Row 6"] == "It would be edible with size: 9 → 4"
-    assert len(tries) == 1
+    monkeypatch.setattr(tables, "find_change", give_up)
+    assert page_of(RULES).changes["Row 6"].startswith("It would be edible with size: 9 → 5")
+    assert tries == [True, False]
 
 
 def test_a_model_that_nothing_sways_says_so():

@@ -15,7 +15,7 @@ from neurorules.formats.images import checked_inputs, checked_labels, read_examp
 from neurorules.formats.problog.checking import ExportCheck
 from neurorules.language.printer import wrap
 from neurorules.language.vocabulary import Value, Vocabulary
-from neurorules.models.curve import SILENT, Curve, accuracy, coverage, measure, most_useful_first, spread
+from neurorules.models.curve import Curve, accuracy, coverage, measure, most_useful_first, spread
 from neurorules.models.data import as_file, naming
 from neurorules.models.findings import Findings, Gallery, Mistake, Reading, RuleLine, Section, Wording
 from neurorules.models.pictures import Pictures
@@ -23,8 +23,9 @@ from neurorules.models.protocol import Bound, Model, Predictions
 from neurorules.models.sentences import definitions, probability_of
 from neurorules.models.symbols.exports import check_readings
 from neurorules.models.symbols.rules import SymbolRules
+from neurorules.tabular.explain import SILENT
 from neurorules.tabular.model import most_probable
-from neurorules.tabular.wording import shown
+from neurorules.tabular.rows import shown
 from neurorules.words import counted
 
 if TYPE_CHECKING:

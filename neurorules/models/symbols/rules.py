@@ -14,9 +14,10 @@ from neurorules.language.syntax import Clause, Head, Number, Struct, Term, Varia
 from neurorules.language.vocabulary import Value, Vocabulary
 from neurorules.logic.align.interface import LABEL, Interface, defines, find_interface, rules
 from neurorules.logic.align.table import SymbolFunction, plain
-from neurorules.models.curve import SILENT, silence, silenced
+from neurorules.models.curve import silenced
 from neurorules.models.findings import Sentence
 from neurorules.models.sentences import ClauseWords, statement
+from neurorules.tabular.explain import SILENT
 from neurorules.tabular.model import most_probable
 
 _FIRES = "$fires"
@@ -46,7 +47,7 @@ class SymbolRules:
         distinct, which = np.unique(cells, axis=0, return_inverse=True)
         function = SymbolFunction(self._probing(), self.interface.declared)
         fires = function(np.eye(len(self.interface.declared))[distinct]) > 0.5
-        said = silence(len(self.clauses), len(distinct), len(self._places))
+        said = np.full((len(self.clauses), len(distinct)), SILENT, np.min_scalar_type(-len(self._places)))
         for answer, column in zip(function.labels, fires.T, strict=True):
             match answer:
                 case Struct(_, (Number(place), label)):
