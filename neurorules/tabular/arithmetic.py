@@ -63,7 +63,9 @@ def solve_arithmetic(
     outcome = solver.check()
     if outcome == z3.unsat:
         return [], [tracked[str(label)] for label in solver.unsat_core()]
-    proposals = [_numbers(solver, bounds)] if outcome == z3.sat else []
+    if outcome != z3.sat:
+        return [], None
+    proposals = [_numbers(solver, bounds)]
     # A solution on a boundary may not survive rounding, so look for one well inside too.
     for condition in wanted:
         if condition.name not in ("=:=", "=\\="):

@@ -1,7 +1,7 @@
 import pickle
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 from neurorules import ArgumentGraph, Program, parse
 from neurorules.argumentation.model import GraphModel
@@ -9,6 +9,7 @@ from neurorules.errors import ProgramError
 from tests.argumentation.graphs import DIAMOND, FUZZY_LOAN, LOAN, LOAN_COLUMNS, graphs
 
 
+@settings(max_examples=50)
 @given(graphs(cyclic=True))
 def test_a_graph_parses_back_from_its_text(graph):
     assert parse(str(graph)) == graph

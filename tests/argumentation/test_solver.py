@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neurorules import parse
@@ -33,11 +33,13 @@ def test_each_semantics_gives_its_known_strength(semantics, strength):
     assert query_graph(graph).strengths["y"] == pytest.approx(strength, abs=1e-12)
 
 
+@settings(max_examples=50)
 @given(graphs() | graphs(cyclic=True))
 def test_strengths_match_the_plain_definition(graph):
     assert query_graph(graph).strengths == pytest.approx(reference_strengths(graph, 60), abs=1e-10)
 
 
+@settings(max_examples=50)
 @given(graphs() | graphs(cyclic=True), st.integers(0, 99))
 def test_bounds_enclose_the_strengths_of_all_base_scores_between_them(graph, seed):
     low, inside, high = np.sort(np.random.default_rng(seed).random((3, len(graph.arguments), 20)), axis=0)

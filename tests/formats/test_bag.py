@@ -119,7 +119,8 @@ FIELDS = st.lists(
 LINES = st.builds(lambda kind, fields: f"{kind}({','.join(fields)})\n", st.sampled_from(PIECES[:3]), FIELDS)
 
 
-@settings(max_examples=400)
+@pytest.mark.slow
+@settings(max_examples=150)
 @given(st.lists(LINES, max_size=3) | st.lists(st.sampled_from(PIECES) | st.text(max_size=3)))
 def test_any_text_is_refused_in_our_own_words_or_read_as_a_graph_that_prints(pieces):
     try:

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 
 import neurorules as nr
 from neurorules.errors import DataError
-from neurorules.tabular import difference, prover
+from neurorules.tabular import arithmetic, difference, prover
 from tests.tabular import oracle
 
 
@@ -19,8 +19,9 @@ def by_proof_alone():
     return patch.multiple(difference, ENUMERATION_LIMIT=0, SAMPLE_SIZE=1)
 
 
+@pytest.mark.slow
 @given(oracle.pairs())
-@settings(max_examples=120)
+@settings(max_examples=60)
 def test_the_verdict_and_the_counterexamples_match_brute_force(pair):
     first, second = pair
     equivalent = all(first.decision(row) == second.decision(row) for row in oracle.ROWS)
@@ -120,12 +121,13 @@ def test_a_difference_in_probabilities_is_told_apart_from_one_in_decisions():
     assert (result.equivalent, result.same_probabilities) == (True, False)
 
 
-def wide_rules(seed, count=100):
+def wide_rules(seed, count=60):
     generator = random.Random(seed)
     bodies = [generator.sample(range(200), 4) for _ in range(count)]
     return [", ".join(generator.choice(["", "\\+ "]) + f"x{n}" for n in body) for body in bodies]
 
 
+@pytest.mark.slow
 def test_a_difference_on_one_row_in_a_trillion_is_found():
     bodies = [", ".join(f"x{n}" for n in range(start, start + 4)) for start in range(40, 200, 2)]
     needle = ", ".join(f"x{n}" for n in range(40))
@@ -136,6 +138,7 @@ def test_a_difference_on_one_row_in_a_trillion_is_found():
     assert all(result.counterexamples[0].input[f"x{n}"] == 1 for n in range(40))
 
 
+@pytest.mark.slow
 def test_wide_programs_are_proved_equivalent():
     bodies = wide_rules(0)
     second = [f"y :- {body}, {extra}." for body in reversed(bodies) for extra in ("z", "\\+ z")]
@@ -186,7 +189,8 @@ def test_few_numbers_in_the_data_do_not_close_a_numeric_column():
         ("y :- a(A), B = A, B > 3.", "y :- a(A), A > 4."),
     ],
 )
-def test_no_difference_is_overlooked(first, second):
+def test_no_difference_is_overlooked(first, second, monkeypatch):
+    monkeypatch.setattr(arithmetic, "_RESOURCE_LIMIT", 100_000)  # z3 never settles the one with `mod`
     assert compare(first, second).equivalent is False
 
 

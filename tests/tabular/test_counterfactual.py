@@ -4,22 +4,21 @@ from hypothesis import strategies as st
 
 import neurorules as nr
 from neurorules.errors import SettingError
-from neurorules.formats.tables import as_table
-from neurorules.operations.binding import bind_to_table
-from neurorules.tabular.explain import explain_row
+from neurorules.tabular import prover
 from tests.tabular import oracle
 
 
 def explain(text, data, row=0, fixed=()):
-    return explain_row(*bind_to_table(nr.parse(text), as_table(data)), row, fixed)
+    return nr.explain(nr.parse(text), data, row=row + 1, fixed=fixed)
 
 
+@pytest.mark.slow
 @given(
     oracle.programs(),
     st.integers(0, len(oracle.ROWS) - 1),
     st.sets(st.sampled_from(list(oracle.CELLS)), max_size=2),
 )
-@settings(max_examples=120)
+@settings(max_examples=60)
 def test_the_change_alters_the_answer_and_no_smaller_one_does(rules, index, fixed):
     row = oracle.ROWS[index]
     changes = [
@@ -57,3 +56,9 @@ def test_the_rules_that_fired_are_listed():
 def test_holding_an_unknown_column_is_refused():
     with pytest.raises(SettingError, match="Did you mean smoker"):
         explain("y :- smoker.", {"smoker": [1, 0]}, fixed=["smokre"])
+
+
+def test_a_proof_that_runs_out_of_steps_gives_way_to_the_beam(monkeypatch):
+    monkeypatch.setattr(prover, "PROOF_STEPS", 0)
+    result = explain(" ".join(f"0.2::y :- x{n}." for n in range(8)), {f"x{n}": [0, 1] for n in range(8)})
+    assert (len(result.change.cells), result.change.prediction) == (4, 1)

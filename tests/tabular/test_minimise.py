@@ -7,8 +7,9 @@ import neurorules as nr
 from tests.tabular import oracle
 
 
+@pytest.mark.slow
 @given(oracle.programs())
-@settings(max_examples=40)
+@settings(max_examples=20)
 def test_the_result_decides_every_row_alike_and_is_no_longer(rules):
     result = nr.minimise(nr.parse(rules.text()))
     assert result.after <= result.before

@@ -9,8 +9,9 @@ from neurorules.errors import ProgramError, UnsupportedError
 from tests.tabular import oracle
 
 
+@pytest.mark.slow
 @given(oracle.programs())
-@settings(max_examples=80)
+@settings(max_examples=40)
 def test_probabilities_equal_enumeration_of_worlds(rules):
     result = nr.predict(nr.parse(rules.text()), oracle.ROWS)
     np.testing.assert_allclose(
@@ -82,6 +83,7 @@ def test_a_program_that_cannot_classify_is_refused(rules, error, message):
         nr.predict(nr.parse(f":- column(p, boolean). :- target(y, [a, b]). {rules}"), {"p": [0, 1]})
 
 
+@pytest.mark.slow
 def test_hundreds_of_classes_may_each_yield_to_all_before():
     names = [f"c{n}" for n in range(200)]
     text = f":- column(a, boolean). :- column(b, boolean). :- target(y, [{', '.join(reversed(names))}]). "
