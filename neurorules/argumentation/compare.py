@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.argumentation.matching import SideBySide, have_one_structure, side_by_side
-from neurorules.argumentation.model import GraphModel, stand_in
+from neurorules.argumentation.model import GraphModel
 from neurorules.argumentation.solver import query_graph
-from neurorules.errors import DataError
-from neurorules.language.program import Program
-from neurorules.language.vocabulary import Vocabulary
 from neurorules.logic.verdict import Comparison, Counterexample
-from neurorules.tabular.compare import common_vocabulary
 from neurorules.tabular.difference import Differences, differences
 from neurorules.tabular.model import GuardedModel
 from neurorules.tabular.rows import Rows
-from neurorules.tabular.rules import bind_program
 
 _SAME_STRENGTH = 1e-9
 
@@ -60,43 +55,18 @@ class StrengthComparison(Comparison):
         return "\n".join([*lines, "", str(self.structure)]).rstrip()
 
 
-def compare_graphs(
-    first: ArgumentGraph | Program,
-    second: ArgumentGraph | Program,
-    vocabulary: Vocabulary | None = None,
-    rows: Rows | None = None,
-    labels: np.ndarray | None = None,
-) -> GraphComparison | StrengthComparison:
-    """`labels` index the first side's classes."""
-    sides, structure = (first, second), None
-    if isinstance(first, ArgumentGraph) and isinstance(second, ArgumentGraph):
-        structure = side_by_side(first, second)
-        if not (first.inputs or second.inputs or first.vocabulary or second.vocabulary):
-            return _by_strengths(first, second, structure)
-    vocabulary = vocabulary or (rows.vocabulary if rows is not None else None)
-    if not (vocabulary or first.vocabulary or second.vocabulary):
-        raise DataError(
-            f"neither {first.source.name} nor {second.source.name} declares columns and a target, "
-            "so they have no decisions to compare; give a table with --data"
-        )
-    ours, theirs = (side if isinstance(side, Program) else stand_in(side) for side in sides)
-    common = common_vocabulary(ours, theirs, vocabulary)
-    one, other = _bound(first, common), _bound(second, common)
-    identical = (
-        isinstance(one, GraphModel) and isinstance(other, GraphModel) and have_one_structure(one, other)
-    )
-    result = differences(one, other, rows, labels, proved=identical)
+def compare_decisions(
+    first: GuardedModel, second: GuardedModel, rows: Rows | None, labels: np.ndarray | None
+) -> GraphComparison:
+    """At least one side is a graph. `labels` index the first side's classes."""
+    structure, identical = None, False
+    if isinstance(first, GraphModel) and isinstance(second, GraphModel):
+        structure, identical = side_by_side(first.graph, second.graph), have_one_structure(first, second)
+    result = differences(first, second, rows, labels, proved=identical)
     return GraphComparison(**vars(result), structure=structure)
 
 
-def _bound(side: ArgumentGraph | Program, common: Vocabulary) -> GuardedModel:
-    if isinstance(side, Program):
-        return bind_program(side, common)
-    own = side.vocabulary.target if side.vocabulary else None
-    return GraphModel(side, replace(common, target=own or common.target))
-
-
-def _by_strengths(first: ArgumentGraph, second: ArgumentGraph, structure: SideBySide) -> StrengthComparison:
+def compare_strengths(first: ArgumentGraph, second: ArgumentGraph) -> StrengthComparison:
     ours, theirs = query_graph(first).strengths, query_graph(second).strengths
     differing = tuple(
         Counterexample({"argument": name}, ours.get(name), theirs.get(name))
@@ -105,5 +75,8 @@ def _by_strengths(first: ArgumentGraph, second: ArgumentGraph, structure: SideBy
     )
     agreement = 1 - len(differing) / len(ours | theirs)
     return StrengthComparison(
-        equivalent=not differing, agreement=agreement, counterexamples=differing, structure=structure
+        equivalent=not differing,
+        agreement=agreement,
+        counterexamples=differing,
+        structure=side_by_side(first, second),
     )

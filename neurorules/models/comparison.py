@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from neurorules.errors import SettingError
+from neurorules.errors import DataError, SettingError
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.logic.verdict import Comparison
 from neurorules.models.data import to_table, vocabulary_with
@@ -18,7 +18,7 @@ from neurorules.models.programs import ProgramAdapter
 from neurorules.models.protocol import Model
 from neurorules.models.queries import parse_goals
 from neurorules.models.tables import labels_in, rows_for
-from neurorules.tabular.compare import compare_models, compare_programs
+from neurorules.tabular.compare import common_vocabulary, compare_models, compare_programs
 from neurorules.tabular.rows import Rows
 from neurorules.tabular.usage import implied_vocabulary
 from neurorules.tabular.vocabulary import allowing
@@ -81,12 +81,19 @@ def _aligned(pair: Pair) -> Comparison:
 
 
 def _with_a_graph(pair: Pair) -> Comparison:
-    from neurorules.argumentation.compare import compare_graphs
+    from neurorules.argumentation.compare import compare_decisions, compare_strengths
 
-    first, second = pair.texts
-    return (
-        compare_graphs(first, second) if pair.data is None else compare_graphs(first, second, *pair.on_rows())
-    )
+    (first, second), graphs = pair.sides, [s.graph for s in pair.sides if isinstance(s, GraphAdapter)]
+    if len(graphs) == 2 and not (pair.declares_columns or any(graph.inputs for graph in graphs)):
+        return compare_strengths(*graphs)
+    if pair.data is None and not pair.declares_columns:
+        raise DataError(
+            f"neither {first.name} nor {second.name} declares columns and a target, "
+            "so they have no decisions to compare; give a table with --data"
+        )
+    vocabulary, rows, labels = (None, None, None) if pair.data is None else pair.on_rows()
+    common = common_vocabulary(first.stand_in, second.stand_in, vocabulary)
+    return compare_decisions(first.over(common), second.over(common), rows, labels)
 
 
 def _rules_on_rows(pair: Pair) -> Comparison:

@@ -212,13 +212,3 @@ def _literals(clause: Clause, about_classes: Collection[Signature]) -> int:
     compared = {(side,) for sides in comparisons for side in sides if isinstance(side, Variable)}
     atoms = {call for call in called if call.name not in _BOOKKEEPING}
     return len(comparisons) + sum(atom.args not in compared for atom in atoms)
-
-
-# Temporary, for report/firing.py.
-def class_links(program, classes):  # type: ignore
-    atoms = [Struct(each.name, (Variable("_"),) * each.arity) for each in classes]
-    return ClassRules(program, Vocabulary((), Column("", "", Kind.BOOLEAN)), atoms)._only_classes - classes
-
-
-ClassRule.body = property(lambda self: self)  # type: ignore
-ClassRules.truths = lambda self, asked, rows: self.fired(rows)[:, [self.rules.index(r) for r in asked]]  # type: ignore

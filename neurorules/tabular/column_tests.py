@@ -98,7 +98,9 @@ def is_ordered(column: Column) -> bool:
 
 def numbers(column: Column, rows: Rows) -> np.ndarray:
     """The cells of an ordered column, with NaN where one is missing."""
-    return rows.numbers(column.predicate)
+    if column.predicate in rows.vocabulary.by_predicate:
+        return rows.numbers(column.predicate)
+    return rows.cells[column.predicate].astype(float, copy=False)  # a helper's cells are its numbers
 
 
 def truths(concept: Concept, rows: Rows) -> np.ndarray:

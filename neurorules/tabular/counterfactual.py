@@ -234,7 +234,3 @@ def _decimals(numbers: np.ndarray) -> int:
         repr(x) if float(f"{x:.12g}") == x else f"{x:.6g}" for x in numbers[np.isfinite(numbers)].tolist()
     )
     return max([0, *(-int(Decimal(text).normalize().as_tuple().exponent) for text in texts)])
-
-
-def smallest_change(model: GuardedModel, rows: Rows, row: int) -> Change | None:  # temporary
-    return find_change(model, rows, row)[0]

@@ -3,9 +3,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from neurorules import parse, predict
+from neurorules import explain, parse, predict
 from neurorules.errors import SettingError
-from neurorules.operations.explain import explain
 from neurorules.tabular import boxes
 from tests.argumentation.graphs import APPLICANTS, FUZZY_LOAN, LOAN
 

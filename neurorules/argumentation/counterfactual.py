@@ -1,3 +1,0 @@
-"""Temporary."""
-
-from neurorules.tabular.counterfactual import find_change as smallest_graph_change  # noqa

@@ -1,3 +1,0 @@
-"""Temporary."""
-
-from neurorules.tabular.compare import RuleMatches as RuleMatches  # noqa

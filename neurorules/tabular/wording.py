@@ -1,3 +1,0 @@
-"""Temporary."""
-
-from neurorules.tabular.rows import shown as shown  # noqa
