@@ -14,9 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from neurorules import datasets
-from neurorules.formats.models import load
 from neurorules.formats.tables import as_table, read_table, write_table
-from neurorules.operations.binding import bind_to_table
+from neurorules.models.loading import as_model
 
 BLOCK = 100_000
 READ = (
@@ -49,7 +48,7 @@ def measure(name, script, *arguments):
 
 def evaluation_seconds(folder):
     """The rules alone, on rows that are already encoded."""
-    model, rows = bind_to_table(load(folder / "known.pl"), read_table(folder / "mixed.csv"))
+    model, rows = as_model(folder / "known.pl").bind(read_table(folder / "mixed.csv")).guarded()
     start = time.process_time()
     model.probabilities(rows)
     return time.process_time() - start

@@ -6,7 +6,7 @@ The options keep their values in click's context, so a command that has them tak
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -24,7 +24,6 @@ from neurorules.formats.tables import (
     encode_labels,
     infer_vocabulary,
     labelled,
-    read_chunks,
     read_table,
 )
 from neurorules.formats.tables.text import as_text, shown
@@ -88,10 +87,6 @@ def reading_options(function: _Function) -> _Function:
 
 def open_table(path: Path) -> Table:
     return read_table(path, table_layout())
-
-
-def open_chunks(path: Path) -> Iterator[Table]:
-    return read_chunks(path, table_layout())
 
 
 def table_layout() -> Layout:

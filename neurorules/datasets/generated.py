@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -55,23 +55,19 @@ def _has_won(board: str, player: str) -> bool:
 
 def xor(*, noise_columns: int = 18, rows: int = 2000, noise: float = 0.0, seed: int = 0) -> Dataset:
     """`y` is `x1` or `x2` but not both. `noise` is the chance that a label is flipped."""
-    return _parity("xor", 2, noise_columns, rows, noise, seed)
+    return replace(parity(bits=2, noise_columns=noise_columns, rows=rows, noise=noise, seed=seed), name="xor")
 
 
 def parity(
     *, bits: int = 5, noise_columns: int = 25, rows: int = 5000, noise: float = 0.0, seed: int = 0
 ) -> Dataset:
     """`y` holds when an odd number of the first `bits` columns do."""
-    return _parity("parity", bits, noise_columns, rows, noise, seed)
-
-
-def _parity(name: str, bits: int, noise_columns: int, rows: int, noise: float, seed: int) -> Dataset:
     _check_bits(bits, rows, noise_columns)
     random = np.random.default_rng(seed)
     cells = random.integers(0, 2, (rows, bits + noise_columns))
     labels = cells[:, :bits].sum(axis=1) % 2
     bodies = [enumerate(pattern) for pattern in product((1, 0), repeat=bits) if sum(pattern) % 2]
-    return _boolean_dataset(name, cells, with_noise(labels, 2, noise, random), bodies)
+    return _boolean_dataset("parity", cells, _with_noise(labels, 2, noise, random), bodies)
 
 
 def multiplexer(
@@ -87,10 +83,10 @@ def multiplexer(
         [*enumerate(pattern), (address_bits + address, 1)]
         for address, pattern in enumerate(product((0, 1), repeat=address_bits))
     ]
-    return _boolean_dataset("multiplexer", cells, with_noise(labels, 2, noise, random), bodies)
+    return _boolean_dataset("multiplexer", cells, _with_noise(labels, 2, noise, random), bodies)
 
 
-def with_noise(labels: np.ndarray, classes: int, noise: float, random: np.random.Generator) -> np.ndarray:
+def _with_noise(labels: np.ndarray, classes: int, noise: float, random: np.random.Generator) -> np.ndarray:
     """Change each label, with the chance `noise`, to another class."""
     if not 0 <= noise <= 1:
         raise SettingError(f"noise must be between 0 and 1, not {noise}")
@@ -109,16 +105,18 @@ def _boolean_dataset(
     name: str, cells: np.ndarray, labels: np.ndarray, bodies: Sequence[Iterable[tuple[int, int]]]
 ) -> Dataset:
     """A body lists the positions of its columns, each with the value that it must have."""
-    columns = {f"x{position + 1}": column for position, column in enumerate(cells.T)}
-    signs = ("\\+ ", "")
-    rules = [", ".join(f"{signs[value]}x{position + 1}" for position, value in body) for body in bodies]
-    return Dataset(
-        name=name,
-        table=as_table(columns | {"y": labels}, name=name),
-        target="y",
-        known="".join(f"y :- {rule}.\n" for rule in rules),
-        credit="Generated.",
-    )
+    rules = [
+        [_Literal(position, Kind.BOOLEAN, 1, bool(value)) for position, value in body] for body in bodies
+    ]
+    return _dataset(name, list(cells.T), labels, [rules])
+
+
+def _dataset(
+    name: str, columns: list[np.ndarray], labels: np.ndarray, by_class: list[list[_Body]]
+) -> Dataset:
+    cells = {f"x{position}": column for position, column in enumerate(columns, 1)} | {"y": labels}
+    table = as_table(cells, name=name)
+    return Dataset(name=name, table=table, target="y", known=_program(by_class), credit="Generated.")
 
 
 @dataclass(frozen=True)
@@ -181,18 +179,11 @@ def planted(
         if balance is None
         else _draw_balanced(column_kinds, rows, by_class, balance, random)
     )
-    labels = with_noise(_labels(cells, by_class), classes, noise, random)
-    table = {
-        f"x{position + 1}": _CATEGORIES[column] if kind is Kind.CATEGORICAL else column
-        for position, (kind, column) in enumerate(zip(column_kinds, cells.T, strict=True))
-    }
-    table["y"] = labels if classes == 2 else np.strings.add("c", labels.astype(str))
-    return Dataset(
-        name="planted",
-        table=as_table(table, name="planted"),
-        target="y",
-        known=_program(by_class),
-        credit="Generated.",
+    labels = _with_noise(_labels(cells, by_class), classes, noise, random)
+    typed = zip(column_kinds, cells.T, strict=True)
+    table = [_CATEGORIES[column] if kind is Kind.CATEGORICAL else column for kind, column in typed]
+    return _dataset(
+        "planted", table, labels if classes == 2 else np.strings.add("c", labels.astype(str)), by_class
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import combinations
 
 from neurorules.datasets.dataset import Dataset, fetch
@@ -22,7 +23,7 @@ _CHECKSUMS = {
     "monks-3.test": "1d816ae7347afaf895050667adc3f382904c6ed2332d0a2d09353f5e6cb54612",
     "monks-3.train": "726f258f80be06af4bb2d8831789514a663f5813e47429211fe19dcd367966f8",
 }
-_SOURCE = "UCI Machine Learning Repository, CC BY 4.0"
+_Rows = Sequence[list[str]]
 
 _COLORS = """b:buff c:cinnamon e:red g:gray h:chocolate k:black n:brown o:orange p:pink r:green u:purple
     w:white y:yellow"""
@@ -72,13 +73,7 @@ def mushroom() -> Dataset:
         [code[letter] for code, letter in zip(codes, row, strict=True)]
         for row in _rows("mushroom", "agaricus-lepiota.data")
     ]
-    return Dataset(
-        name="mushroom",
-        table=_table("mushroom", list(_MUSHROOM_LETTERS), rows),
-        target="class",
-        known=_MUSHROOM_RULES,
-        credit=f"Mushroom, by Schlimmer. {_SOURCE}.",
-    )
+    return _dataset("mushroom", "Mushroom, by Schlimmer", [*_MUSHROOM_LETTERS], rows, known=_MUSHROOM_RULES)
 
 
 def adult() -> Dataset:
@@ -86,25 +81,14 @@ def adult() -> Dataset:
     header = _ADULT_COLUMNS.split()
     # The test file starts with a remark, and ends each label with a full stop.
     test = [[*row[:-1], row[-1].rstrip(".")] for row in _rows("adult", "adult.test")[1:]]
-    return Dataset(
-        name="adult",
-        table=_table("adult", header, _rows("adult", "adult.data")),
-        target="income",
-        test=_table("adult (test)", header, test),
-        credit=f"Adult, by Becker and Kohavi. {_SOURCE}.",
-    )
+    return _dataset("adult", "Adult, by Becker and Kohavi", header, _rows("adult", "adult.data"), test)
 
 
 def iris() -> Dataset:
     """150 irises of three species, measured in centimetres."""
     header = ["sepal_length", "sepal_width", "petal_length", "petal_width", "species"]
     rows = [[*row[:-1], row[-1].removeprefix("Iris-")] for row in _rows("iris", "iris.data")]
-    return Dataset(
-        name="iris",
-        table=_table("iris", header, rows),
-        target="species",
-        credit=f"Iris, by Fisher. {_SOURCE}.",
-    )
+    return _dataset("iris", "Iris, by Fisher", header, rows)
 
 
 def monks(problem: int) -> Dataset:
@@ -116,14 +100,8 @@ def monks(problem: int) -> Dataset:
         [[*row[1:7], row[0]] for row in _rows("monks-problems", f"{name}.{part}", None)]
         for part in ("train", "test")
     )
-    return Dataset(
-        name=name,
-        table=_table(name, header, train),
-        target="class",
-        test=_table(f"{name} (test)", header, test),
-        known="".join(f"class :- {body}.\n" for body in _monks_bodies(problem)),
-        credit=f"MONK's Problems, by Wnek. {_SOURCE}.",
-    )
+    known = "".join(f"class :- {body}.\n" for body in _monks_bodies(problem))
+    return _dataset(name, "MONK's Problems, by Wnek", header, train, test, known)
 
 
 def _monks_bodies(problem: int) -> list[str]:
@@ -142,5 +120,17 @@ def _rows(folder: str, file: str, delimiter: str | None = ",") -> list[list[str]
     return [line.split(delimiter) for line in read_text(path).splitlines() if line]
 
 
-def _table(name: str, header: list[str], rows: list[list[str]]) -> Table:
-    return as_table(dict(zip(header, zip(*rows, strict=True), strict=True)), name=name)
+def _dataset(
+    name: str, credit: str, header: list[str], rows: _Rows, test: _Rows = (), known: str | None = None
+) -> Dataset:
+    def table(name: str, rows: _Rows) -> Table:
+        return as_table(dict(zip(header, zip(*rows, strict=True), strict=True)), name=name)
+
+    return Dataset(
+        name=name,
+        table=table(name, rows),
+        target="class" if "class" in header else header[-1],
+        test=table(f"{name} (test)", test) if test else None,
+        known=known,
+        credit=f"{credit}. UCI Machine Learning Repository, CC BY 4.0.",
+    )

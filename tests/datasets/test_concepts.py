@@ -19,6 +19,7 @@ def test_dots_label_and_concepts_follow_from_its_inputs():
     assert (task.concepts[:, 1] == ((difference - total).sum(axis=1) > 0)).all()
 
 
+@pytest.mark.slow
 def test_mutagenicity_has_its_published_size_and_marks_only_nitro_and_amino_groups(data_folder):
     data = nr.datasets.mutagenicity()
     assert (len(data.graphs), (data.labels == "mutagen").sum()) == (4337, 2401)

@@ -39,6 +39,7 @@ def test_mushroom_is_decoded_and_its_known_rules_make_no_mistake(uci):
     assert known_accuracy(dataset) == 1
 
 
+@pytest.mark.slow
 def test_adult_has_its_official_split(uci):
     dataset = datasets.adult()
     (X, y), (_, y_test) = dataset.frame(), dataset.frame(dataset.test)

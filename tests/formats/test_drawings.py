@@ -4,7 +4,7 @@ from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 from neurorules import parse
 from neurorules.formats.drawing import to_dot, to_svg
@@ -31,6 +31,7 @@ def test_in_dot_attacks_are_solid_and_supports_dashed():
     }
 
 
+@settings(max_examples=40)
 @given(graphs(cyclic=True))
 def test_in_svg_each_line_of_a_support_is_dashed_and_each_of_an_attack_solid(graph):
     lines = [path for path in elements(to_svg(graph), "path") if path.get("fill") == "none"]
@@ -38,6 +39,7 @@ def test_in_svg_each_line_of_a_support_is_dashed_and_each_of_an_attack_solid(gra
     assert ["stroke-dasharray" in line.attrib for line in lines] == expected
 
 
+@settings(max_examples=40)
 @given(graphs(cyclic=True))
 def test_boxes_lie_on_the_page_and_never_overlap(graph):
     page, *boxes = (

@@ -6,7 +6,8 @@ import unicodedata
 from html import escape
 from itertools import pairwise
 
-from neurorules.argumentation.graph import Argument, ArgumentGraph, Edge, class_atoms
+from neurorules.argumentation.graph import ArgumentGraph
+from neurorules.argumentation.parts import Argument, Edge, class_atoms
 from neurorules.formats.drawing.layout import Box, GraphLayout, Line
 from neurorules.language.syntax import Term
 

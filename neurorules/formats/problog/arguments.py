@@ -10,18 +10,17 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from neurorules.argumentation.graph import Argument, ArgumentGraph, Edge, Semantics, class_atoms
-from neurorules.argumentation.membership import Membership
+from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.argumentation.model import GraphModel
-from neurorules.argumentation.query import query_graph
-from neurorules.argumentation.semantics import LARGEST_EXPONENT
-from neurorules.argumentation.solver import MOST_ROUNDS, SETTLED
+from neurorules.argumentation.parts import Argument, Edge, Semantics, class_atoms
+from neurorules.argumentation.solver import LARGEST_EXPONENT, MOST_ROUNDS, SETTLED, query_graph
 from neurorules.formats.problog.export import to_problog
 from neurorules.language.directives import vocabulary_directives
 from neurorules.language.naming import predicate_names
 from neurorules.language.parser import parse_program
 from neurorules.language.syntax import Struct, Term, Variable, variables
 from neurorules.language.vocabulary import Vocabulary
+from neurorules.tabular.column_tests import Membership
 
 # ProbLog evaluates a long sum by recursion, so one is cut into steps.
 _TERMS_PER_STEP = 16

@@ -10,7 +10,7 @@ import numpy as np
 
 from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.argumentation.model import GraphModel
-from neurorules.argumentation.query import Strengths, query_graph
+from neurorules.argumentation.solver import Strengths, query_graph
 from neurorules.errors import SettingError
 from neurorules.formats.problog.arguments import accepted_atoms, graph_to_problog
 from neurorules.formats.problog.deepproblog import own_names, renamed, to_deepproblog
@@ -24,12 +24,13 @@ from neurorules.formats.problog.export import class_queries
 from neurorules.language.program import Program
 from neurorules.language.syntax import Struct
 from neurorules.language.vocabulary import Column, Vocabulary
-from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights, starting_probabilities
-from neurorules.logic.circuit.graph import Variable
+from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
 from neurorules.logic.formula import Formula, Learned, Predicted
+from neurorules.logic.graph import Variable
 from neurorules.logic.grounding import ground_questions
-from neurorules.tabular.merging import merge
+from neurorules.logic.weights import starting_probabilities
 from neurorules.tabular.rows import Rows
+from neurorules.tabular.vocabulary import merge
 
 TOLERANCE = 1e-9
 # DeepProbLog holds t(...) in single precision.

@@ -36,6 +36,7 @@ _BUILTINS = r"""true fail false = \= == \== is > < =< >= =\= =:= @> @< @>= @=< =
     subsumes_chk seq create_scope find_scope call_in_scope subquery_in_scope set_state reset_state check_state
     condition probabilityX write writeln writenl nl debugprint print_state error cmd_args
     nocache module use_module _use_module consult _consult"""
+_ALLOWED = frozenset(_BUILTINS.split())
 _LIBRARIES = "aggregate apply assert builtin collect control cut lists record scope string"
 _STATEFUL_LIBRARIES = {"assert", "record"}
 # 1 minus the rounded sum of a disjunction that should add up to 1.
@@ -57,12 +58,7 @@ class _GuardedEngine(DefaultEngine):
             raise GroundingError(f"the built-in {predicate}/{arity} is not allowed here", location)
 
         # ProbLog refers to built-ins by their position, so a refused one keeps its place.
-        super().add_builtin(predicate, arity, function if predicate in _allowed_builtins() else refuse)
-
-
-@cache
-def _allowed_builtins() -> frozenset[str]:
-    return frozenset(_BUILTINS.split())
+        super().add_builtin(predicate, arity, function if predicate in _ALLOWED else refuse)
 
 
 def _resolve_library(database: ClauseDB, filename: Any) -> str:

@@ -30,7 +30,7 @@ from neurorules.language.syntax import (
     variables,
     walk,
 )
-from neurorules.logic.circuit import starting_probabilities
+from neurorules.logic.weights import starting_probabilities
 
 # DeepProbLog's operations on tensors, which silently replace a program's own predicates.
 _TENSOR_PREDICATES = frozenset(

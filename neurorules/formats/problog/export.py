@@ -27,7 +27,7 @@ from neurorules.language.syntax import (
     unchain,
 )
 from neurorules.language.vocabulary import Column, Kind, Vocabulary
-from neurorules.logic.circuit import starting_probabilities
+from neurorules.logic.weights import starting_probabilities
 from neurorules.tabular.classes import class_atoms, class_goals
 
 _LISTS = Struct("library", (Struct("lists"),))

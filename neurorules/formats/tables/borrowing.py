@@ -13,15 +13,13 @@ from neurorules.formats.tables.kinds import input_column, target_column
 from neurorules.formats.tables.quantities import missing_entries
 from neurorules.formats.tables.table import Table
 from neurorules.formats.tables.text import as_text, shown
-from neurorules.language.builtins import RESERVED
-from neurorules.language.goals import calls, is_question, never_holds
-from neurorules.language.matching import fold
+from neurorules.language.matching import Values, fold
 from neurorules.language.program import Program
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import Struct
-from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, term_value
+from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary
 from neurorules.tabular.classes import conclusions, truth_of
-from neurorules.tabular.usage import compared_columns
+from neurorules.tabular.usage import column_uses, compared_columns, named_values, stated_heads
 
 
 def borrow_vocabulary(table: Table, *programs: Program, target: str | None = None) -> Vocabulary:
@@ -30,12 +28,12 @@ def borrow_vocabulary(table: Table, *programs: Program, target: str | None = Non
     Unless it is named, the target is the column that the rules conclude. A table with no such column
     can still be predicted: the classes are then those that the rules name.
     """
-    heads = [atom for program in programs for atom in _heads(program)]
+    heads = [atom for program in programs for atom in stated_heads(program)]
     tops = [top.name for program in programs for top in conclusions(program)]
-    uses: dict[str, list[Struct]] = {}
-    for program in programs:
-        for call in _inputs(program):
-            uses.setdefault(call.name, []).append(call)
+    # `y :- fail.` declares a class with no rule, as well as a column.
+    uses = {
+        name: calls for name, calls in column_uses(programs).items() if all(h.name != name for h in heads)
+    }
     positions = {predicate: _position(table, predicate) for predicate in uses}
     if absent := [predicate for predicate, position in positions.items() if position is None]:
         raise table.absent(absent, ", which the rules read")
@@ -49,26 +47,12 @@ def borrow_vocabulary(table: Table, *programs: Program, target: str | None = Non
     return Vocabulary(columns, _target(table, position, concluded))
 
 
-def _heads(program: Program) -> list[Struct]:
-    rules = [clause for clause in program.clauses if not (is_question(clause) or never_holds(clause))]
-    return [head.atom for clause in rules for head in clause.heads]
-
-
-def _inputs(program: Program) -> list[Struct]:
-    """The calls that only a row can answer."""
-    answered = {head.signature for head in _heads(program)} | RESERVED
-    # `y :- fail.` declares a class with no rule, as well as a column.
-    classes = {head.name for head in _heads(program)}
-    called = [call for clause in program.clauses if not is_question(clause) for call in calls(clause)]
-    return [c for c in called if len(c.args) <= 1 and c.signature not in answered and c.name not in classes]
-
-
 def _position(table: Table, predicate: str) -> int | None:
     return table.predicates.index(predicate) if predicate in table.predicates else table.find(predicate)
 
 
 def _input(table: Table, position: int, uses: Sequence[Struct], is_compared: bool) -> Column:
-    named = _named_values(uses)
+    named = named_values(uses)
     kind = None
     if not uses[0].args:
         kind = "boolean"
@@ -88,20 +72,12 @@ def _input(table: Table, position: int, uses: Sequence[Struct], is_compared: boo
     return replace(column, predicate=uses[0].name, optional=bool(missing.any()))
 
 
-def _named_values(atoms: Sequence[Struct]) -> list[Value]:
-    values = (term_value(atom.args[0]) for atom in atoms if atom.args)
-    return list(dict.fromkeys(value for value in values if value is not None))
-
-
 def _with_named_values(table: Table, column: Column, named: list[Value]) -> Column:
     """Spell each category as the rules do, and add those that no row happens to have."""
-    values = list(column.values)
+    values, known = list(column.values), Values(column.values)
     for value in named:
-        alike = [own for own in values if own not in named and fold(as_text(own)) == fold(as_text(value))]
-        if value in values:
-            continue
-        if alike:
-            values[values.index(alike[0])] = value
+        if (position := known.find(value)) is not None and values[position] not in set(named) - {value}:
+            values[position] = value
             continue
         others = [own for own in values if isinstance(own, str) and own not in named]
         if close := nearest(as_text(value), others, likeness=0.75):
@@ -134,7 +110,7 @@ def _target(table: Table, position: int | None, concluded: list[Struct]) -> Colu
     column = target_column(table, position, None)
     column = replace(column, predicate=own[0].name if own else table.predicates[position])
     if column.kind is Kind.CATEGORICAL:
-        named = _named_values(own) if own else [head.name for head in concluded if not head.args]
+        named = named_values(own) if own else [head.name for head in concluded if not head.args]
         known = {fold(as_text(value)) for value in column.values}
         column = _with_named_values(table, column, [v for v in named if own or fold(str(v)) in known])
     return _with_two_classes(column)
@@ -146,7 +122,7 @@ def _target_of_rules(concluded: list[Struct]) -> Column | None:
     name = concluded[0].name
     if not concluded[0].args:
         return Column(name, name, Kind.BOOLEAN)
-    values = tuple(sorted(_named_values(concluded), key=str))
+    values = tuple(sorted(named_values(concluded), key=str))
     return _with_two_classes(Column(name, name, Kind.CATEGORICAL, values)) if values else None
 
 

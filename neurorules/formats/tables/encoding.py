@@ -31,7 +31,7 @@ def encode(table: Table, vocabulary: Vocabulary, *, only: Sequence[Column] | Non
     """
     wanted = vocabulary.columns if only is None else only
     columns, cells = [], {}
-    for column, position in zip(wanted, input_positions(table, vocabulary, wanted), strict=True):
+    for column, position in zip(wanted, _input_positions(table, vocabulary, wanted), strict=True):
         extended, cells[column.predicate] = encode_column(table, position, column, new_rows=True)
         if unseen := extended.values[len(column.values) :]:
             _warn_of_unseen(table, column, unseen, "the model does not know")
@@ -41,13 +41,13 @@ def encode(table: Table, vocabulary: Vocabulary, *, only: Sequence[Column] | Non
 
 def has_labels(table: Table, vocabulary: Vocabulary) -> bool:
     """Whether the table has the target, with a label in some row."""
-    position = find_target(table, vocabulary)
+    position = _find_target(table, vocabulary)
     return position is not None and not missing_entries(table, position).all()
 
 
 def encode_labels(table: Table, vocabulary: Vocabulary) -> np.ndarray:
     """Each row's class, as an index into the target's values; `MISSING` if it has none or an unknown one."""
-    target, position = target_position(table, vocabulary)
+    target, position = _target_position(table, vocabulary)
     extended, labels = encode_column(table, position, target)
     if unseen := extended.values[len(target.values) :]:
         if not ((labels != MISSING) & (labels < len(target.values))).any():
@@ -61,23 +61,20 @@ def encode_labels(table: Table, vocabulary: Vocabulary) -> np.ndarray:
 
 def labelled(table: Table, vocabulary: Vocabulary) -> Table:
     """The rows that have a label. Any others draw a warning."""
-    target, position = target_position(table, vocabulary)
+    target, position = _target_position(table, vocabulary)
     return without_unlabelled(
         table, position, encode_column(table, position, target)[1] == MISSING, warn=True
     )
 
 
 def without_unlabelled(table: Table, position: int, unlabelled: np.ndarray, *, warn: bool) -> Table:
-    if not unlabelled.any():
-        return table
     name = shown(table.header[position])
     if unlabelled.all():
         raise DataError(f"{table.name}: the target {name} is empty in every row")
-    if warn:
-        places = listed([str(line) for line in table.lines[unlabelled].tolist()], 3)
+    if warn and unlabelled.any():
         message = f"{table.name}: leaving out {counted(int(unlabelled.sum()), 'row')} with no {name}"
-        warnings.warn(f"{message} ({table.unit} {places})", NeurorulesWarning, stacklevel=3)
-    return table.take(np.flatnonzero(~unlabelled))
+        warnings.warn(f"{message} ({table.unit} {listed(table.lines[unlabelled], 3)})", NeurorulesWarning, 3)
+    return table.take(np.flatnonzero(~unlabelled)) if unlabelled.any() else table
 
 
 def encode_column(
@@ -101,13 +98,7 @@ def _quantities(table: Table, position: int, column: Column) -> np.ndarray:
         dates.values[serials] = [number_as_date(number) for number in numbers.values[serials].tolist()]
         numbers = Quantities(dates.values, dates.other & ~dates.found)
     if numbers.other.any():
-        raise text_among_numbers(
-            table,
-            position,
-            numbers,
-            training=False,
-            noun="date" if column.date else "number",
-        )
+        raise text_among_numbers(table, position, numbers, noun="date" if column.date else "number")
     _check_finite(table, position, numbers)
     return numbers.values
 
@@ -163,7 +154,7 @@ def _categories(table: Table, position: int, column: Column) -> tuple[tuple[Valu
             values.append(value)
         indices[entry] = loose[value_key(value)]
     if only_numbers and numbers.other.any():
-        raise text_among_numbers(table, position, numbers, training=False)
+        raise text_among_numbers(table, position, numbers)
     return tuple(values), indices
 
 
@@ -172,7 +163,7 @@ def _warn_of_unseen(table: Table, column: Column, unseen: Sequence[Value], conse
     warnings.warn(message, NeurorulesWarning, stacklevel=3)
 
 
-def input_positions(table: Table, vocabulary: Vocabulary, columns: Sequence[Column]) -> list[int]:
+def _input_positions(table: Table, vocabulary: Vocabulary, columns: Sequence[Column]) -> list[int]:
     """Where the table has each of `columns`, which are some of the vocabulary's."""
     table = _named(table, vocabulary)
     wanted = {column.name for column in (*vocabulary.columns, vocabulary.target) if column}
@@ -190,8 +181,8 @@ def input_positions(table: Table, vocabulary: Vocabulary, columns: Sequence[Colu
     return positions
 
 
-def target_position(table: Table, vocabulary: Vocabulary) -> tuple[Column, int]:
-    position = find_target(table, vocabulary)
+def _target_position(table: Table, vocabulary: Vocabulary) -> tuple[Column, int]:
+    position = _find_target(table, vocabulary)
     if vocabulary.target is None:
         raise DataError(f"{table.name}: the model names no target, so the rows have no labels")
     if position is None:
@@ -199,7 +190,7 @@ def target_position(table: Table, vocabulary: Vocabulary) -> tuple[Column, int]:
     return vocabulary.target, position
 
 
-def find_target(table: Table, vocabulary: Vocabulary) -> int | None:
+def _find_target(table: Table, vocabulary: Vocabulary) -> int | None:
     if vocabulary.target is None:
         return None
     table, inputs = _named(table, vocabulary), {column.name for column in vocabulary.columns}

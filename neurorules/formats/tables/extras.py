@@ -12,8 +12,8 @@ import numpy as np
 
 from neurorules.errors import DataError, FileError, NeurorulesWarning
 from neurorules.formats.tables.delimited import Record
-from neurorules.formats.tables.memory import array_cells
-from neurorules.formats.tables.table import Cells, Layout, Table, distinct_names
+from neurorules.formats.tables.memory import as_table
+from neurorules.formats.tables.table import Layout, Table
 from neurorules.formats.tables.text import as_text, shown
 from neurorules.language.matching import fold
 from neurorules.words import listed
@@ -63,22 +63,12 @@ def parquet_chunks(file: BinaryIO, name: str, layout: Layout, size: int) -> Iter
         # pandas stores an unnamed index as a column.
         names = [column for column in source.schema_arrow.names if not column.startswith("__index_level_")]
         for batch in filter(len, source.iter_batches(size, columns=names)):
-            columns = tuple(_arrow_cells(column, arrow) for column in batch.columns)
             lines = np.arange(start, start + len(batch))
-            table = Table(
-                name, distinct_names(batch.schema.names), columns, lines, layout=replace(layout, header=True)
-            )
+            table = replace(as_table(batch, name=name), lines=lines, layout=replace(layout, header=True))
             yield table, lines[-1] / source.metadata.num_rows
             start += len(batch)
     except (arrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
         raise DataError(f"{name}: the Parquet file is damaged ({error})") from None
-
-
-def _arrow_cells(column: Any, arrow: Any) -> Cells:
-    if arrow.types.is_floating(column.type) or arrow.types.is_integer(column.type):
-        return array_cells(column.to_numpy(zero_copy_only=False))
-    cells = Cells.of_texts([as_text(value) for value in column.to_pylist()])
-    return replace(cells, categorical=arrow.types.is_dictionary(column.type))
 
 
 def _extra(module: str, extra: str, purpose: str) -> Any:

@@ -94,21 +94,14 @@ def vocabulary_for(
         if missing.all():
             # A delimiter at the end of each line makes an empty column that nobody means.
             empty += [] if column.name == f"column{len(table.header)}" else [column.name]
-        elif (
-            position not in kinds
-            and len(positions) > 1
-            and is_row_id(column, cells, named=table.layout.header)
-        ):
+            continue
+        screened = position not in kinds and len(positions) > 1
+        if screened and _is_row_id(column, cells, named=table.layout.header):
             ids.append(column.name)
-        else:
-            columns.append(replace(column, predicate=predicates[column.name], optional=bool(missing.any())))
-            if (
-                labels is not None
-                and len(positions) > 1
-                and position not in kinds
-                and leaks(column, cells, labels)
-            ):
-                leaking.append(column.name)
+            continue
+        columns.append(replace(column, predicate=predicates[column.name], optional=bool(missing.any())))
+        if screened and labels is not None and _leaks(column, cells, labels):
+            leaking.append(column.name)
     _warn(table, empty, "leaving out {}, with no value in any row")
     _warn(
         table,
@@ -128,7 +121,7 @@ def _warn(table: Table, names: list[str], message: str) -> None:
         warnings.warn(f"{table.name}: {message.format(subject)}", NeurorulesWarning, stacklevel=4)
 
 
-def is_row_id(column: Column, cells: np.ndarray, *, named: bool) -> bool:
+def _is_row_id(column: Column, cells: np.ndarray, *, named: bool) -> bool:
     """Whether a column tells rows apart and nothing more. `named` says that the user wrote the header."""
     present = cells[~missing_cells(column, cells)]
     distinct, named_so = len(np.unique(present)), _ID_NAME.fullmatch(column.name) is not None
@@ -146,7 +139,7 @@ def is_row_id(column: Column, cells: np.ndarray, *, named: bool) -> bool:
     return bool(named and (cells[0] in (0, 1) or len(cells) > _LONG_RUN) and (np.diff(cells) == 1).all())
 
 
-def leaks(column: Column, cells: np.ndarray, labels: np.ndarray) -> bool:
+def _leaks(column: Column, cells: np.ndarray, labels: np.ndarray) -> bool:
     """Whether this column alone gives the class of every row, give or take a few slips."""
     if len(labels) < _MIN_ROWS:
         return False

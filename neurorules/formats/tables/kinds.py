@@ -6,7 +6,7 @@ import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from neurorules.formats.tables.quantities import (
     read_numbers,
 )
 from neurorules.formats.tables.table import Cells, Table
-from neurorules.formats.tables.text import BOOLEAN_WORDS, fold, shown
+from neurorules.formats.tables.text import BOOLEAN_WORDS, shown
+from neurorules.language.matching import fold
 from neurorules.language.vocabulary import Column, Kind, Value, plain_number
 from neurorules.words import listed
 
@@ -41,10 +42,8 @@ def input_column(table: Table, position: int, kind: str | None, labels: np.ndarr
         return _verbatim(table, position)
     if kind == "boolean":
         return _forced_boolean(table, position)
-    if kind == "date":
-        return Column(table.header[position], "", Kind.NUMERIC, date=True)
-    if kind == "numeric":
-        return Column(table.header[position], "", Kind.NUMERIC)
+    if kind in ("date", "numeric"):
+        return Column(table.header[position], "", Kind.NUMERIC, date=kind == "date")
     numbers = read_numbers(table, position)
     if not numbers.other.any() and numbers.found.any() and not _are_codes(cells, numbers):
         return _of_numbers(table.header[position], numbers, categorical=kind is not None)
@@ -62,19 +61,16 @@ def target_column(table: Table, position: int, kind: str | None) -> Column:
     where = f"{table.name}: the target {shown(name)}"
     if kind in ("numeric", "date"):
         raise DataError(f"{where} cannot be {kind}: rules predict classes")
-    if kind == "text":
-        column = _verbatim(table, position)
-    elif kind == "boolean":
-        column = _forced_boolean(table, position)
-    else:
-        column = _classes(table, position, booleans=kind is None)
+    if kind in ("text", "boolean"):
+        return input_column(table, position, kind, None)
+    column = _classes(table, position, booleans=kind is None)
     if kind is None:
         _check_for_a_measure(column, cells, where)
-    return replace(column, optional=False)
+    return column
 
 
 def text_among_numbers(
-    table: Table, position: int, numbers: Quantities, *, training: bool, noun: str = "number"
+    table: Table, position: int, numbers: Quantities, *, training: bool = False, noun: str = "number"
 ) -> DataError:
     count = int(table.columns[position].counts()[numbers.other].sum())
     message = f"{table.place(position, numbers.other)} is not a {noun}"
@@ -84,14 +80,13 @@ def text_among_numbers(
 
 
 def _classes(table: Table, position: int, *, booleans: bool) -> Column:
-    counts = spelling_counts(table.columns[position], ~missing_entries(table, position))
-    counts = _with_plain_numbers(counts)
+    counts = _with_plain_numbers(_spelling_counts(table, position))
     spellings = boolean_spellings(counts) if booleans else None
     # `class(yes)` reads better than a bare `class`.
     if spellings and str(spellings[1]).lower() != "yes":
         return Column(table.header[position], "", Kind.BOOLEAN, spellings)
     return Column(
-        table.header[position], "", Kind.CATEGORICAL, merged_categories(table, position, counts, None)
+        table.header[position], "", Kind.CATEGORICAL, _merged_categories(table, position, counts, None)
     )
 
 
@@ -163,23 +158,23 @@ def _mostly(cells: Cells, quantities: Quantities) -> bool:
 
 
 def _worded(table: Table, position: int, labels: np.ndarray | None, *, booleans: bool) -> Column:
-    counts = spelling_counts(table.columns[position], ~missing_entries(table, position))
+    counts = _spelling_counts(table, position)
     if booleans and counts and (spellings := boolean_spellings(counts)):
         # A spreadsheet saves true as TRUE, and that must not change the program.
         words = tuple(word.lower() if isinstance(word, str) else word for word in spellings)
         return Column(table.header[position], "", Kind.BOOLEAN, words)
     return Column(
-        table.header[position], "", Kind.CATEGORICAL, merged_categories(table, position, counts, labels)
+        table.header[position], "", Kind.CATEGORICAL, _merged_categories(table, position, counts, labels)
     )
 
 
 def _verbatim(table: Table, position: int) -> Column:
     texts = set(table.columns[position].texts()) - {"", *table.layout.missing}
-    return Column(table.header[position], "", Kind.CATEGORICAL, in_order(texts))
+    return Column(table.header[position], "", Kind.CATEGORICAL, _in_order(texts))
 
 
 def _forced_boolean(table: Table, position: int) -> Column:
-    counts = _with_plain_numbers(spelling_counts(table.columns[position], ~missing_entries(table, position)))
+    counts = _with_plain_numbers(_spelling_counts(table, position))
     letters = {text.lower(): text for text in counts}
     for false, true in ("ny", "ft"):
         if counts and set(letters) <= {false, true}:
@@ -190,12 +185,12 @@ def _forced_boolean(table: Table, position: int) -> Column:
     return Column(table.header[position], "", Kind.BOOLEAN, boolean_spellings(counts) or (0, 1))
 
 
-def spelling_counts(cells: Cells, present: np.ndarray) -> Counter[str]:
-    """How many rows hold each of the entries marked in `present`."""
+def _spelling_counts(table: Table, position: int) -> Counter[str]:
+    """How many rows hold each spelling that is no missing cell."""
+    cells, present = table.columns[position], ~missing_entries(table, position)
     counts: Counter[str] = Counter()
-    for text, count, kept in zip(cells.texts(), cells.counts().tolist(), present.tolist(), strict=True):
-        if kept:
-            counts[text] += count
+    for text, count in compress(zip(cells.texts(), cells.counts().tolist(), strict=True), present):
+        counts[text] += count
     return counts
 
 
@@ -218,11 +213,11 @@ def as_category(text: str) -> Value:
     return plain_number(float(text)) if _PLAIN_NUMBER.fullmatch(text) else text
 
 
-def in_order(values: Iterable[Value]) -> tuple[Value, ...]:
+def _in_order(values: Iterable[Value]) -> tuple[Value, ...]:
     return tuple(sorted(set(values), key=lambda v: (1, fold(v), v) if isinstance(v, str) else (0, v, "")))
 
 
-def merged_categories(
+def _merged_categories(
     table: Table, position: int, counts: Counter[str], labels: np.ndarray | None
 ) -> tuple[Value, ...]:
     """One category for each group of like spellings, unless the labels tell them apart (`Aa` and `aa`)."""
@@ -230,12 +225,9 @@ def merged_categories(
     for text in sorted(counts, key=lambda text: (counts[text], not text.endswith("."), text), reverse=True):
         groups[fold(text)].append(text)
     kept, merged = [], []
+    cells = table.columns[position]
     for commonest, *others in groups.values():
-        if (
-            others
-            and labels is not None
-            and _labels_differ(table.columns[position], [commonest, *others], labels)
-        ):
+        if others and labels is not None and _labels_differ(cells, [commonest, *others], labels):
             kept += others
         else:
             merged += [f"{shown(other)} as {shown(commonest)}" for other in others]
@@ -249,7 +241,7 @@ def merged_categories(
         )
     # Among words, 1.1 and 1.10 are two versions, not one number.
     fractions = Counter[Value](value for value in map(as_category, kept) if isinstance(value, float))
-    return in_order(text if fractions[as_category(text)] > 1 else as_category(text) for text in kept)
+    return _in_order(text if fractions[as_category(text)] > 1 else as_category(text) for text in kept)
 
 
 def _labels_differ(cells: Cells, spellings: list[str], labels: np.ndarray) -> bool:

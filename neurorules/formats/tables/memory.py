@@ -50,7 +50,7 @@ def _columns(data: Any, name: str) -> tuple[list[Any] | None, list[Any]]:
     if hasattr(data, "columns") and hasattr(data, "iloc"):
         return list(data.columns), [data.iloc[:, position] for position in range(data.shape[1])]
     if hasattr(data, "column_names"):
-        return list(data.column_names), [column.to_pylist() for column in data.columns]
+        return list(data.column_names), list(data.columns)
     if hasattr(data, "columns"):
         return list(data.columns), [data[label].to_list() for label in data.columns]
     if isinstance(data, Mapping):
@@ -87,10 +87,15 @@ def _matrix(data: Any, name: str) -> np.ndarray:
 
 def _cells(column: Any, name: str) -> Cells:
     dtype = getattr(column, "dtype", None)
+    if hasattr(column, "to_pylist"):  # Arrow
+        kind = str(column.type)
+        if kind.startswith(("int", "uint", "float", "double", "halffloat")):
+            return _array_cells(column.to_numpy(zero_copy_only=False))
+        column, dtype = column.to_pylist(), "category" if kind.startswith("dictionary") else None
     if getattr(dtype, "kind", "") == "c":
         raise DataError(f"{name}: Complex data not supported")
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
-        return array_cells(np.asarray(column))
+        return _array_cells(np.asarray(column))
     if isinstance(column, str) or not hasattr(column, "__iter__"):
         raise DataError(f"{name}: a column must be a list of cells, not {column!r}")
     if hasattr(column, "iloc"):
@@ -99,7 +104,7 @@ def _cells(column: Any, name: str) -> Cells:
     return replace(cells, categorical=str(dtype) == "category")
 
 
-def array_cells(array: np.ndarray) -> Cells:
+def _array_cells(array: np.ndarray) -> Cells:
     """A column of numbers or truth values."""
     entries, codes = np.unique(array, return_inverse=True)
     if array.dtype.kind == "b" or (array.dtype.kind in "iu" and (np.abs(entries) >= 2**53).any()):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 _CURRENCY = r"(?:[$€£¥₹] ?)"
@@ -67,27 +68,6 @@ def parse_number(text: str, decimal: str) -> float | None:
     return -number if signs and signs != ["+"] else number
 
 
-def evident_decimal(texts: Iterable[str]) -> str | None:
-    """The decimal mark of most of the texts that are a number with one mark only: 1,5 but not 1,500."""
-    votes: Counter[str] = Counter()
-    for text in texts:
-        if "." in text or "," in text:
-            marks = [mark for mark in ".," if parse_number(text, mark) is not None]
-            if len(marks) == 1:
-                votes[marks[0]] += 1
-                if votes[marks[0]] == _DECISIVE_VOTES:
-                    break
-    return votes.most_common(1)[0][0] if votes else None
-
-
-def is_ambiguous_number(text: str) -> bool:
-    """Whether the decimal mark changes its value, as for 1,234."""
-    if "." not in text and "," not in text:
-        return False
-    point, comma = parse_number(text, "."), parse_number(text, ",")
-    return point is not None and comma is not None and point != comma
-
-
 def parse_date(text: str, order: str) -> float | None:
     """The number of the date that a text spells, in UTC if it names a zone. `order` is "dmy" or "mdy"."""
     match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
@@ -129,19 +109,29 @@ def number_as_date(number: float) -> float | None:
     return number if 1e7 <= number < 1e8 else None
 
 
-def evident_order(texts: Iterable[str]) -> str | None:
-    """The order of most of the texts that are a date in one order only: 31/01/2024 but not 01/02/2024."""
-    votes: Counter[str] = Counter()
-    for text in filter(_needs_an_order, texts):
-        orders = [order for order in ("dmy", "mdy") if parse_date(text, order) is not None]
-        if len(orders) == 1:
-            votes[orders[0]] += 1
-    return votes.most_common(1)[0][0] if votes else None
+@dataclass(frozen=True)
+class Notation:
+    """Two `ways` to `parse` a text, which matter only to those texts in which `marks` finds something."""
+
+    parse: Callable[[str, str], float | None]
+    ways: tuple[str, str]
+    marks: re.Pattern[str]
+
+    def evident(self, texts: Iterable[str]) -> str | None:
+        """The way of most of the texts that can be read in one way only: 1,5 but not 1,500."""
+        votes: Counter[str] = Counter()
+        for text in filter(self.marks.search, texts):
+            if len(ways := [way for way in self.ways if self.parse(text, way) is not None]) == 1:
+                votes.update(ways)
+                if votes[ways[0]] == _DECISIVE_VOTES:
+                    break
+        return votes.most_common(1)[0][0] if votes else None
+
+    def is_ambiguous(self, text: str) -> bool:
+        return (
+            bool(self.marks.search(text)) and len({self.parse(text, way) for way in self.ways} - {None}) == 2
+        )
 
 
-def is_ambiguous_date(text: str) -> bool:
-    return _needs_an_order(text) and parse_date(text, "dmy") != parse_date(text, "mdy")
-
-
-def _needs_an_order(text: str) -> bool:
-    return re.match(r"\d\d?[-/]\d\d?[-/]\d\d", text) is not None
+DECIMALS = Notation(parse_number, (".", ","), re.compile(r"[.,]"))
+DATE_ORDERS = Notation(parse_date, ("dmy", "mdy"), re.compile(r"^\d\d?[-/]\d\d?[-/]\d\d"))

@@ -9,14 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from neurorules.errors import DataError
-from neurorules.formats.tables.notation import (
-    evident_decimal,
-    evident_order,
-    is_ambiguous_date,
-    is_ambiguous_number,
-    parse_date,
-    parse_number,
-)
+from neurorules.formats.tables.notation import DATE_ORDERS, DECIMALS, parse_date, parse_number
 from neurorules.formats.tables.table import Cells, Habits, Table
 from neurorules.formats.tables.text import MISSING_WORDS, NO_NUMBER_WORDS
 from neurorules.language.matching import fold
@@ -78,8 +71,8 @@ def _read_numbers(table: Table, position: int) -> Quantities:
 
 def read_dates(table: Table, position: int) -> Quantities:
     texts = table.columns[position].texts()
-    order = table.layout.dates or evident_order(texts) or table.habits.dates
-    if order is None and any(ambiguous := [is_ambiguous_date(text) for text in texts]):
+    order = table.layout.dates or DATE_ORDERS.evident(texts) or table.habits.dates
+    if order is None and any(ambiguous := [DATE_ORDERS.is_ambiguous(text) for text in texts]):
         raise DataError(
             f"{table.place(position, np.array(ambiguous))} could have the day or the month first. "
             "Say which (--dates dmy or --dates mdy)."
@@ -97,18 +90,18 @@ def learn_habits(habits: Habits, columns: Sequence[Cells]) -> Habits:
     """Add what these columns show about the file's decimal mark and order of dates."""
     each = max(5, min(_SAMPLE, 50 * _SAMPLE // len(columns)))
     texts = [text for cells in columns if cells.is_text for text in cells.texts(each)]
-    decimal = habits.decimal or evident_decimal(texts)
-    return replace(habits, decimal=decimal, dates=habits.dates or evident_order(texts))
+    decimal = habits.decimal or DECIMALS.evident(texts)
+    return replace(habits, decimal=decimal, dates=habits.dates or DATE_ORDERS.evident(texts))
 
 
 def _decimal_mark(table: Table, position: int) -> str:
     """The user's word counts first, then the column's own cells, the other columns and the delimiter."""
     cells, habits = table.columns[position], table.habits
-    if mark := table.layout.decimal or evident_decimal(cells.texts(_SAMPLE)):
+    if mark := table.layout.decimal or DECIMALS.evident(cells.texts(_SAMPLE)):
         return mark
     marked = (np.strings.find(cells.entries, ".") >= 0) | (np.strings.find(cells.entries, ",") >= 0)
     texts = cells.entries[marked].tolist()
-    if mark := evident_decimal(texts):
+    if mark := DECIMALS.evident(texts):
         return mark
     if habits.delimiter == "," and habits.decimal != ",":
         return "."
@@ -116,7 +109,7 @@ def _decimal_mark(table: Table, position: int) -> str:
     if habits.decimal and habits.delimiter != ",":
         return habits.decimal
     usual, unusual = ",." if habits.delimiter in ";," else ".,"
-    marked[marked] = [unusual in text and is_ambiguous_number(text) for text in texts]
+    marked[marked] = [unusual in text and DECIMALS.is_ambiguous(text) for text in texts]
     if marked.any():
         raise DataError(
             f"{table.place(position, marked)} could have a decimal mark or a thousands separator. "

@@ -17,7 +17,7 @@ from neurorules.formats.tables.extras import parquet_chunks, workbook_records
 from neurorules.formats.tables.notation import parse_number
 from neurorules.formats.tables.quantities import learn_habits
 from neurorules.formats.tables.records import split_header
-from neurorules.formats.tables.sources import Format, Source, open_source
+from neurorules.formats.tables.sources import Source, open_source
 from neurorules.formats.tables.table import Cells, Habits, Layout, Table, distinct_names
 
 _MAX_COLUMNS = 100_000
@@ -54,7 +54,7 @@ def _read(path: str, layout: Layout, size: int) -> Iterator[tuple[Table, float]]
     """Each chunk, and the share of the file that has been read with it."""
     name = "standard input" if path == "-" else path
     with open_source(path, name, layout.max_cells) as source:
-        if source.format is Format.PARQUET:
+        if source.format == "parquet":
             parts = parquet_chunks(source.stream, name, layout, size)
         else:
             parts = ((chunk, source.share_read()) for chunk in _from_records(source, name, layout, size))
@@ -66,7 +66,7 @@ def _read(path: str, layout: Layout, size: int) -> Iterator[tuple[Table, float]]
 
 
 def _from_records(source: Source, name: str, layout: Layout, size: int) -> Iterator[Table]:
-    if source.format is Format.WORKBOOK:
+    if source.format == "workbook":
         return _chunks(
             workbook_records(source.stream, name, layout.sheet), name, "row", layout, Habits(), size
         )

@@ -14,8 +14,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from enum import Enum, auto
-from typing import Any
+from typing import Any, BinaryIO, Literal
 
 from neurorules.errors import DataError, LimitError, NeurorulesError
 from neurorules.files import ZIP_SIGNATURE, refusal
@@ -32,18 +31,12 @@ _WORKBOOK_COST = 10
 _BLOCK = 1 << 20
 
 
-class Format(Enum):
-    TEXT = auto()
-    WORKBOOK = auto()
-    PARQUET = auto()
-
-
 @dataclass(frozen=True)
 class Source:
     """The unpacked contents of a file. `share_read` says how much of it has been read, or 1 if unknown."""
 
-    format: Format
-    stream: io.BufferedReader
+    format: Literal["text", "workbook", "parquet"]
+    stream: BinaryIO
     share_read: Callable[[], float] = lambda: 1.0
 
 
@@ -86,26 +79,22 @@ class _Counted(io.RawIOBase):
 
 def _unpacked(file: Any, name: str, size: int, max_cells: int) -> Source:
     packed = _Counted(file, name)
-    stream = _buffered(packed)
+    stream = io.BufferedReader(packed, _HEAD_BYTES)
     head = stream.peek(_HEAD_BYTES)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
-        return Source(Format.WORKBOOK, _rewound(file, stream))
+        return Source("workbook", _rewound(file, stream))
     if head.startswith(b"PAR1\x15"):
-        return Source(Format.PARQUET, _rewound(file, stream))
+        return Source("parquet", _rewound(file, stream))
     if head.startswith(ZIP_SIGNATURE):
         return _from_zip(_rewound(file, stream), name, max_cells)
     for magic, unpack in _UNPACKERS.items():
         if re.match(magic, head):
             _probe_expansion(head, unpack, name)
-            stream = _buffered(_Counted(unpack(stream), name, packed))
-    return Source(Format.TEXT, stream, packed.share_of(size))
+            stream = io.BufferedReader(_Counted(unpack(stream), name, packed), _HEAD_BYTES)
+    return Source("text", stream, packed.share_of(size))
 
 
-def _buffered(raw: Any) -> io.BufferedReader:
-    return io.BufferedReader(raw, _HEAD_BYTES)
-
-
-def _rewound(file: Any, stream: io.BufferedReader) -> Any:
+def _rewound(file: Any, stream: BinaryIO) -> Any:
     """These formats keep their index at the end, so a pipe has to be read whole."""
     if not file.seekable():
         return io.BytesIO(stream.read())
@@ -124,7 +113,7 @@ def _from_zip(file: Any, name: str, max_cells: int) -> Source:
         if _WORKBOOK_PARTS & set(archive.namelist()):
             _check_sheets(archive, max_cells, name)
             file.seek(0)
-            return Source(Format.WORKBOOK, file)
+            return Source("workbook", file)
         if len(members) != 1:
             raise DataError(f"{name}: this archive holds {len(members)} files, not one table")
         member = _Counted(archive.open(members[0]), name, packed)
@@ -132,7 +121,7 @@ def _from_zip(file: Any, name: str, max_cells: int) -> Source:
         raise DataError(
             f"{name}: this archive is damaged, or has a password or an unknown compression"
         ) from None
-    return Source(Format.TEXT, _buffered(member), member.share_of(members[0].file_size))
+    return Source("text", io.BufferedReader(member, _HEAD_BYTES), member.share_of(members[0].file_size))
 
 
 def _check_expansion(unpacked: int, packed: int, name: str) -> None:

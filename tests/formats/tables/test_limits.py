@@ -35,6 +35,7 @@ def workbook(path, **cells):
     book.save(path)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the caps")
 def test_what_would_take_all_memory_or_never_end_is_refused_under_a_cap(tmp_path):
     megabytes = b"\n" * 2**22

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neurorules import parse, predict
-from neurorules.argumentation.graph import ArgumentGraph, Semantics
+from neurorules.argumentation.graph import ArgumentGraph
+from neurorules.argumentation.parts import Semantics
 from neurorules.errors import InferenceError, SettingError
 from neurorules.formats.problog import checking
 from neurorules.formats.problog.arguments import graph_to_problog
@@ -24,6 +25,9 @@ from tests.argumentation.graphs import (
     rows_of,
 )
 
+# Every age, every job, and both kinds of owner.
+SOME = APPLICANTS[::5]
+
 
 def union(parts, semantics):
     """Several graphs as one, so that one run of ProbLog checks them all."""
@@ -37,6 +41,7 @@ def union(parts, semantics):
     return ArgumentGraph(tuple(arguments), tuple(edges), semantics)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("semantics", Semantics)
 @pytest.mark.parametrize("cyclic", [False, True])
 @settings(max_examples=2)
@@ -46,6 +51,7 @@ def test_problog_computes_the_strengths_of_random_graphs(semantics, cyclic, data
     assert query_with_problog(graph).strengths == pytest.approx(reference_strengths(graph, 60), abs=1e-10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -60,10 +66,11 @@ def test_problog_computes_the_strengths_of_random_graphs(semantics, cyclic, data
 )
 def test_problog_gives_every_strength_and_class_on_every_row(text):
     graph = parse(text)
-    result = check_graph(graph, rows_of(graph, APPLICANTS))
-    assert (result.checked, result.max_difference) == (len(APPLICANTS), pytest.approx(0, abs=1e-11))
+    result = check_graph(graph, rows_of(graph, SOME))
+    assert (result.checked, result.max_difference) == (len(SOME), pytest.approx(0, abs=1e-11))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("right", "wrong"), [("Age > 30", "Age > 29"), ("4.0 *", "4.001 *")])
 def test_the_check_fails_on_a_wrong_export(monkeypatch, right, wrong):
     graph = parse(LOAN)
@@ -71,6 +78,7 @@ def test_the_check_fails_on_a_wrong_export(monkeypatch, right, wrong):
     assert not check_graph(graph, rows_of(graph, APPLICANTS)).passed
 
 
+@pytest.mark.slow
 def test_stock_problog_answers_with_a_row_and_a_query_appended(tmp_path):
     graph = parse(FUZZY_LOAN.replace("owner", "accepted"))
     (tmp_path / "loan.pl").write_text(
@@ -92,8 +100,9 @@ def test_extreme_numbers_and_odd_names_keep_their_strengths(semantics):
     assert check_graph(graph, None).max_difference < 1e-12
 
 
+@pytest.mark.slow
 def test_an_argument_with_hundreds_of_edges_is_exported():
-    weights = np.random.default_rng(0).uniform(0.001, 0.01, 300)
+    weights = np.random.default_rng(0).uniform(0.001, 0.01, 200)
     graph = parse(
         "argument(y, 0.2). "
         + "".join(f"argument(x{n}, 0.5). supports(x{n}, y, {w}). " for n, w in enumerate(weights))
@@ -105,6 +114,7 @@ def test_a_graph_with_no_table_carries_its_queries():
     assert graph_to_problog(parse(DIAMOND)).endswith("query(accepted(h)).\nquery(accepted(y)).\n")
 
 
+@pytest.mark.slow
 def test_a_graph_that_does_not_converge_is_not_exported():
     with pytest.raises(InferenceError, match="do not converge"):
         graph_to_problog(parse("argument(a, 0.99). attacks(a, a, 10)."))

@@ -117,6 +117,7 @@ def test_limits_must_be_positive():
         run_problog("a.", timeout=0)
 
 
+@pytest.mark.slow
 def test_problog_never_enters_the_callers_process():
     script = (
         "import sys; from neurorules.formats.problog.engines import run_problog;"
@@ -151,6 +152,7 @@ def test_no_cases_give_no_rows():
     assert run_problog_cases("a.", ["a"], []).shape == (0, 1)
 
 
+@pytest.mark.slow
 def test_an_error_names_the_row():
     with pytest.raises(EngineError, match="UnknownClause on row 3"):
         run_problog_cases("y :- a.", ["y"], [["a"], ["a"], []])

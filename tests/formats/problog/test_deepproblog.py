@@ -2,15 +2,17 @@
 
 import importlib.util
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import torch
 
 from neurorules.errors import EngineError, NeurorulesWarning, SettingError, UnsupportedError
+from neurorules.formats.problog import checking
 from neurorules.formats.problog.checking import check_deepproblog
 from neurorules.formats.problog.deepproblog import to_deepproblog
 from neurorules.formats.problog.engines import deepproblog_probabilities, run_deepproblog_cases
-from neurorules.language.parser import parse_program, parse_term
+from neurorules.language.parser import parse_program
 from neurorules.language.syntax import Struct
 from neurorules.nn.program_layer import ProgramLayer
 
@@ -29,6 +31,8 @@ some :- member(X, [a, b]), lucky(X).
 query(die(_)). query(level(a, _)). query(add(1, _, _)). query(max(_, _)).
 query(linked(a, a)). query(wet). query(\+ wet). query(some). query(size(c, _)).
 """
+SUMS = ["addition(a, b, S)", "multi_addition([a, b], [c], 63)"]
+DIGITS = dict(zip("abc", torch.arange(30.0).double().sin().reshape(3, 1, 10).softmax(-1), strict=True))
 
 
 def shipped(name):
@@ -37,27 +41,42 @@ def shipped(name):
     return Path(folder, "examples", name).read_text()
 
 
-def test_deepproblog_runs_the_export_of_awkward_clauses_to_our_answers():
-    with pytest.warns(NeurorulesWarning) as caught:
-        check = check_deepproblog(parse_program(AWKWARD))
+@pytest.fixture(scope="module")
+def one_run():
+    """The check of all the programs side by side, its warnings, and DeepProbLog's own answers."""
+    text = AWKWARD + shipped("MNIST/models/addition.pl") + "".join(f" query({sum})." for sum in SUMS)
+    outputs = {("mnist_net", (Struct(name),)): tensor[0].tolist() for name, tensor in DIGITS.items()}
+    theirs = {}
+
+    def recorded(*args, **settings):
+        theirs.update(deepproblog_probabilities(*args, **settings))
+        return theirs
+
+    with (
+        patch.object(checking, "deepproblog_probabilities", recorded),
+        pytest.warns(NeurorulesWarning) as caught,
+    ):
+        return check_deepproblog(parse_program(text), outputs=outputs), caught, theirs
+
+
+@pytest.mark.slow
+def test_deepproblog_runs_the_export_of_awkward_clauses_to_our_answers(one_run):
+    check, caught, _ = one_run
     assert check.passed, str(check)
-    assert check.checked == 14
+    assert check.checked == 14 + 19 + 1
     assert "ignores the keys" in str(caught[0].message)
     assert "add/3, so here it is called add_1" in str(caught[1].message)
 
 
-def test_its_own_addition_program_gives_the_same_answers_in_the_layer():
-    text, queries = (
-        shipped("MNIST/models/addition.pl"),
-        ["addition(a, b, S)", "multi_addition([a, b], [c], 63)"],
-    )
-    tensors = dict(zip("abc", torch.randn(3, 1, 10, dtype=torch.float64).softmax(-1), strict=True))
-    layer = ProgramLayer(parse_program(text), queries, networks={"mnist_net": torch.nn.Identity()})
-    outputs = {("mnist_net", (Struct(name),)): tensor[0].tolist() for name, tensor in tensors.items()}
-    theirs = deepproblog_probabilities(text, list(map(parse_term, queries)), outputs)
-    assert dict(zip(layer.answers, layer(**tensors)[0].exp().tolist(), strict=True)) == pytest.approx(theirs)
+@pytest.mark.slow
+def test_its_own_addition_program_gives_the_same_answers_in_the_layer(one_run):
+    program = parse_program(shipped("MNIST/models/addition.pl"))
+    layer = ProgramLayer(program, SUMS, networks={"mnist_net": torch.nn.Identity()})
+    theirs = {atom: value for atom, value in one_run[2].items() if atom.name.endswith("addition")}
+    assert dict(zip(layer.answers, layer(**DIGITS)[0].exp().tolist(), strict=True)) == pytest.approx(theirs)
 
 
+@pytest.mark.slow
 def test_rules_over_a_table_run_on_each_rows_facts():
     text = to_deepproblog(
         parse_program(
@@ -69,6 +88,7 @@ def test_rules_over_a_table_run_on_each_rows_facts():
     assert run_deepproblog_cases(text, ["ill"], rows)[:, 0] == pytest.approx([0.9, 0, 0.5, 0])
 
 
+@pytest.mark.slow
 def test_a_program_cannot_make_deepproblog_run_python(tmp_path):
     module, trace = tmp_path / "module.py", tmp_path / "trace"
     module.write_text(f"open({str(trace)!r}, 'w')")
