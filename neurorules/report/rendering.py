@@ -38,12 +38,12 @@ def notebook_html(thing: Any) -> str:
     """A comparison, a drawing, rules over a table in words, or else the text. It runs no script."""
     values: dict[str, Any] = {"comparison": thing}
     if not isinstance(thing, Comparison):
-        model, lines = as_model(thing), ()
-        drawing, program = model.drawing(), model.program
+        model = as_model(thing)
+        values = {"comparison": None, "drawing": model.drawing(), "lines": (), "text": str(model.program)}
         with suppress(ProgramError):
-            if not drawing and program.vocabulary and len(program.clauses) <= _MOST_IN_WORDS:
-                lines = definitions(program, program.vocabulary)
-        values = {"comparison": None, "drawing": drawing, "lines": lines, "text": str(program)}
+            vocabulary = model.program.vocabulary
+            if vocabulary and not values["drawing"] and len(model.program.clauses) <= _MOST_IN_WORDS:
+                values["lines"] = definitions(model.program, vocabulary)
     return render("notebook.html", style=asset("models.css"), **values)
 
 
