@@ -1,1 +1,0 @@
-from neurorules.operations.predict import explain  # noqa: F401
