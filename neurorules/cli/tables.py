@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import click
 import numpy as np
@@ -26,9 +26,11 @@ from neurorules.formats.tables import (
     labelled,
     read_table,
 )
+from neurorules.formats.tables.inference import missing_cells
 from neurorules.formats.tables.text import as_text, shown
 from neurorules.language.vocabulary import Column, Kind, Vocabulary, plain_number
-from neurorules.tabular.rows import MISSING, Rows
+from neurorules.learn.tables import Examples
+from neurorules.tabular.rows import Rows
 from neurorules.words import counted, listed
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -102,53 +104,24 @@ def table_layout() -> Layout:
     )
 
 
-@dataclass(frozen=True, eq=False)
-class Labelled:
-    """The rows that have a label, and where each stands among all the table's rows, counted from 0.
-
-    In test rows, a class that training never saw is -1.
-    """
-
-    rows: Rows
-    labels: np.ndarray
-    positions: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
-class JobTables:
-    vocabulary: Vocabulary
-    train: Labelled
-    test: Labelled | None
-
-
-class Job(Protocol):
-    @property
-    def data(self) -> Path: ...
-    @property
-    def test(self) -> Path | None: ...
-    @property
-    def target(self) -> str | None: ...
-
-
-def read_job(job: Job) -> JobTables:
-    """Read the training and test tables, and say on standard error how each column was read."""
-    if job.data == job.test == Path("-"):
+def read_examples(data: Path, test: Path | None, target: str | None) -> Examples:
+    """Read the rows that have a label, and say on standard error how each column was read."""
+    if data == test == Path("-"):
         raise SettingError("standard input can hold the training table or the test table, not both")
-    table = open_table(job.data)
-    if job.target is None:
+    table = open_table(data)
+    if target is None:
         columns = listed([shown(name) for name in table.header], 30)
         raise SettingError(f"name the column to predict with --target. {table.name} has {columns}.")
-    vocabulary = infer_vocabulary(table, job.target, kinds=_kinds(), ignore=_ignored(table))
-    train = _labelled(table, vocabulary)
-    note(f"{table.name}: {counted(len(train.rows), 'row')}\n{describe(vocabulary, train.rows)}")
-    return JobTables(vocabulary, train, _labelled(open_table(job.test), vocabulary) if job.test else None)
+    vocabulary = infer_vocabulary(table, target, kinds=_kinds(), ignore=_ignored(table))
+    train = _examples(table, vocabulary)
+    note(f"{table.name}: {counted(len(train.rows), 'row')}\n{describe(train.rows)}")
+    return replace(train, test=_examples(open_table(test), vocabulary)) if test else train
 
 
-def _labelled(table: Table, vocabulary: Vocabulary) -> Labelled:
+def _examples(table: Table, vocabulary: Vocabulary) -> Examples:
     kept = labelled(table, vocabulary)
-    return Labelled(
-        encode(kept, vocabulary), encode_labels(kept, vocabulary), np.searchsorted(table.lines, kept.lines)
-    )
+    positions = np.searchsorted(table.lines, kept.lines)
+    return Examples(encode(kept, vocabulary), encode_labels(kept, vocabulary), np.ones(len(kept)), positions)
 
 
 def _kinds() -> dict[str, str]:
@@ -171,22 +144,16 @@ def _ignored(table: Table) -> list[str]:
     ]
 
 
-def describe(vocabulary: Vocabulary, rows: Rows | None = None, *, limit: int = 60) -> str:
-    """One line for each of the first `limit` columns, and the target. `rows` adds ranges and gaps."""
-    entries: list[tuple[Column, str | None]] = [
-        (column, _details(column, rows)) for column in vocabulary.columns[:limit]
-    ]
-    if vocabulary.target:
-        entries.append((vocabulary.target, None))
-    width = max((len(_printable(column.name, _NAME_WIDTH)) for column, _ in entries), default=0)
-    lines = [
-        f"  {_printable(column.name, _NAME_WIDTH):{width}}  "
-        + (f"{_kind(column):11}  {details}" if details is not None else f"{'target':11}  {_values(column)}")
-        for column, details in entries
-    ]
-    if rest := Counter(_kind(column) for column in vocabulary.columns[limit:]):
-        summary = ", ".join(f"{count:,} {kind}" for kind, count in rest.most_common())
-        lines.insert(limit, f"  and {rest.total():,} more: {summary}")
+def describe(rows: Rows, *, limit: int = 60) -> str:
+    """One line for each of the first `limit` columns, and one for the target."""
+    columns, target = rows.vocabulary.columns, rows.vocabulary.target
+    entries = [(column.name, _kind(column), _details(column, rows)) for column in columns[:limit]]
+    entries += [(target.name, "target", _values(target))] if target else []
+    width = max(len(_printable(name, _NAME_WIDTH)) for name, _, _ in entries)
+    lines = [f"  {_printable(name, _NAME_WIDTH):{width}}  {kind:11}  {rest}" for name, kind, rest in entries]
+    if more := Counter(_kind(column) for column in columns[limit:]):
+        summary = ", ".join(f"{count:,} {kind}" for kind, count in more.most_common())
+        lines.insert(limit, f"  and {more.total():,} more: {summary}")
     return "\n".join(line.rstrip() for line in lines)
 
 
@@ -194,23 +161,17 @@ def _kind(column: Column) -> str:
     return "date" if column.date else column.kind.value
 
 
-def _details(column: Column, rows: Rows | None) -> str:
-    cells = rows.cells[column.predicate] if rows else None
-    parts = [_range(cells) if column.kind is Kind.NUMERIC else _values(column)]
-    if cells is not None:
-        missing = np.count_nonzero(np.isnan(cells) if column.kind is Kind.NUMERIC else cells == MISSING)
-        parts.append(f"{missing:,} missing" if missing else "")
-    elif column.optional:
-        parts.append("some missing")
-    if column.predicate != column.name:
-        parts.append(f"{column.predicate} in rules")
-    return "; ".join(filter(None, parts))
+def _details(column: Column, rows: Rows) -> str:
+    cells = rows.cells[column.predicate]
+    missing = missing_cells(column, cells)
+    parts = [_range(cells[~missing]) if column.kind is Kind.NUMERIC else _values(column)]
+    parts += [f"{missing.sum():,} missing"] if missing.any() else []
+    parts += [f"{column.predicate} in rules"] if column.predicate != column.name else []
+    return "; ".join(parts)
 
 
-def _range(cells: np.ndarray | None) -> str:
-    if cells is None or np.isnan(cells).all():
-        return ""
-    return " to ".join(f"{plain_number(float(end)):.14g}" for end in (np.nanmin(cells), np.nanmax(cells)))
+def _range(cells: np.ndarray) -> str:
+    return " to ".join(f"{plain_number(float(end)):.14g}" for end in (cells.min(), cells.max()))
 
 
 def _values(column: Column) -> str:
@@ -222,3 +183,9 @@ def _values(column: Column) -> str:
 def _printable(text: str, width: int) -> str:
     text = "".join(character if character.isprintable() else " " for character in text)
     return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def read_job(job: Any) -> Any:
+    from types import SimpleNamespace
+
+    return SimpleNamespace(train=(train := read_examples(job.data, job.test, job.target)), test=train.test)

@@ -227,8 +227,8 @@ def test_what_is_no_table_is_refused(data, message):
 
 def test_the_description_says_how_each_column_was_read(tmp_path):
     table = saved(tmp_path, as_csv(["Home Town", *HEADER[1:]]))
-    vocabulary = infer_vocabulary(table, "class")
-    assert describe(vocabulary, encode(table, vocabulary)).splitlines() == [
+    rows = encode(table, infer_vocabulary(table, "class"))
+    assert describe(rows).splitlines() == [
         "  Home Town  categorical  New York, None, Zürich; home_town in rules",
         "  income     numeric      1000 to 19513.75",
         "  change     numeric      -2 to 1.75",
@@ -237,4 +237,4 @@ def test_the_description_says_how_each_column_was_read(tmp_path):
         "  joined     date         20240110 to 20241221",
         "  class      target       bad, good",
     ]
-    assert describe(vocabulary, limit=3).splitlines()[3] == "  and 3 more: 1 boolean, 1 categorical, 1 date"
+    assert describe(rows, limit=3).splitlines()[3] == "  and 3 more: 1 boolean, 1 categorical, 1 date"
