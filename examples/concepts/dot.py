@@ -2,10 +2,10 @@
 
 import neurorules as nr
 
-train, test = nr.datasets.dot().split()
+train, test = nr.datasets.dot(1500).split()
 names = ["a_points_up", "b_points_down"]
 model = nr.learn_concepts(
-    train.inputs, train.concepts, train.labels, concept_names=names, target="aligned", epochs=40
+    train.inputs, train.concepts, train.labels, concept_names=names, target="aligned", epochs=20
 )
 
 program = model.explain(train.inputs, train.labels).program()

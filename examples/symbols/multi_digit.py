@@ -47,11 +47,11 @@ def main():
         data = nr.datasets.bundled_digits()
         pairs, digits = data.train.tuples(2, 2000)
         model = nr.learn_symbols(
-            pairs, digits.sum(axis=1), symbols=10, target="addition", symbol_name="digit"
+            pairs, digits.sum(axis=1), symbols=10, epochs=4, target="addition", symbol_name="digit"
         )
     print(model.program)
     for places in (1, 2, 4, 15):
-        print(f"{places:2}-digit numbers: {accuracy(model, data.test, places, 300):.1%} of sums right")
+        print(f"{places:2}-digit numbers: {accuracy(model, data.test, places, 100):.1%} of sums right")
 
 
 if __name__ == "__main__":

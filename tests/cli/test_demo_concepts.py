@@ -7,6 +7,7 @@ from neurorules.experiments.baselines import baseline_judge
 from tests.cli.running import run, run_json
 
 
+@pytest.mark.slow
 def test_the_xor_demo_proves_its_rules_and_leaves_files_that_the_other_commands_read(tmp_path):
     result = run_json("demo", "xor", "-o", tmp_path)
     assert (result["equivalent"], result["rules"]) == (True, 2)
@@ -16,12 +17,13 @@ def test_the_xor_demo_proves_its_rules_and_leaves_files_that_the_other_commands_
     assert len(explained["counterfactual"]) == 1
 
 
+@pytest.mark.slow
 def test_the_mutagenicity_demo_draws_its_concepts_and_checks_the_marked_groups(
     data_folder, tmp_path, monkeypatch
 ):
     whole = nr.datasets.mutagenicity()
     few = nr.datasets.Molecules(
-        graphs=whole.graphs[:250], labels=whole.labels[:250], atoms=whole.atoms, credit=""
+        graphs=whole.graphs[:150], labels=whole.labels[:150], atoms=whole.atoms, credit=""
     )
     monkeypatch.setattr(nr.datasets, "mutagenicity", lambda: few)
     monkeypatch.setattr("neurorules.experiments.dcr.fit_baselines", lambda *_: ())

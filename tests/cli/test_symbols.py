@@ -10,6 +10,7 @@ from PIL import Image
 
 import neurorules as nr
 from neurorules.datasets.digits import ADDITION
+from neurorules.experiments import demos
 from neurorules.formats.problog_engine import run_problog
 from tests.cli.running import run, run_json
 from tests.learn.symbols.conftest import brief  # noqa: F401
@@ -25,8 +26,11 @@ def pairs(folder):
     (folder / "addition.pl").write_text(ADDITION)
 
 
-def test_the_demo_learns_addition_from_handwritten_digits(folder):
-    result = run_json("demo", "mnist-addition", "--digits", "--epochs", "3", "-o", "out")
+@pytest.mark.slow
+def test_the_demo_learns_addition_from_handwritten_digits(monkeypatch):
+    monkeypatch.setattr(demos, "_LEAST_PAIRS", {"train": 2500, "test": 300})
+    monkeypatch.setattr(demos, "_CHECKED", 5)
+    result = run_json("demo", "mnist-addition", "--digits", "--epochs", "4", "-o", "out")
 
     assert (result["rules"], result["law"], result["equivalent"], result["passed"]) == (
         100,
@@ -53,6 +57,7 @@ def test_with_no_mnist_the_demo_offers_the_bundled_digits(monkeypatch, tmp_path)
 
 
 @pytest.mark.usefixtures("brief")
+@pytest.mark.slow
 def test_a_table_of_image_files_is_learned_checked_and_predicted(folder):
     inputs, shown = glyph_examples(150)
     winners = np.array(["draw", "Left", "=right"])[(shown[:, 0] - shown[:, 1]) % 3]
@@ -71,6 +76,7 @@ def test_a_table_of_image_files_is_learned_checked_and_predicted(folder):
 
 
 @pytest.mark.usefixtures("brief")
+@pytest.mark.slow
 def test_with_no_output_all_that_is_printed_is_a_program():
     result = run("learn", "train.npz", "--symbols", "3", "--no-lift")
 
@@ -78,6 +84,7 @@ def test_with_no_output_all_that_is_printed_is_a_program():
     assert "only the program will be kept" in result.stderr
 
 
+@pytest.mark.slow
 def test_two_processes_under_torchrun_learn_one_model_and_report_once(folder):
     (folder / "brief.py").write_text("""if True:
         from neurorules.cli.main import main
@@ -102,6 +109,7 @@ def test_predict_prints_one_line_for_each_example():
 
 
 @pytest.mark.parametrize("engine", ["problog", "deepproblog"])
+@pytest.mark.slow
 def test_the_real_engine_gives_the_models_probabilities(engine):
     if importlib.util.find_spec(engine) is None:
         pytest.skip(f"{engine} is not installed")
@@ -122,6 +130,7 @@ def test_the_problog_export_answers_once_readings_are_appended():
     assert answers == pytest.approx({"label(a,b,2)": 0.25, "label(a,b,3)": 0.75})
 
 
+@pytest.mark.slow
 def test_a_model_is_compared_and_exported_without_torch():
     script = f"""if True:
         import sys

@@ -17,7 +17,8 @@ from neurorules.files import PathLike, decode, read_bytes
 from neurorules.formats.images.reading import image_columns, picture_in
 from neurorules.formats.tables import Table, as_table, encode_labels, infer_vocabulary, labelled, read_table
 from neurorules.formats.tables.quantities import read_numbers
-from neurorules.formats.tables.text import BOOLEAN_WORDS, fold
+from neurorules.formats.tables.text import BOOLEAN_WORDS
+from neurorules.language.matching import fold
 from neurorules.progress import progress_bar
 from neurorules.words import listed
 

@@ -25,7 +25,7 @@ from neurorules.learn.concepts.local_rules import (
     Reading,
 )
 from neurorules.learn.concepts.summary import ConceptSummary, ceiling, roc_auc
-from neurorules.learn.rules.ruleset import Rule
+from neurorules.learn.rules.search import Rule
 from neurorules.learn.run import require_count
 from neurorules.nn.reasoner import ConceptReasoner
 

@@ -14,14 +14,11 @@ from neurorules.language.printer import comment
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, negation, rule
 from neurorules.language.vocabulary import Kind, Value, Vocabulary
-from neurorules.learn.rules.concepts import OneOf
-from neurorules.learn.rules.draft import Draft, DraftRule
-from neurorules.learn.rules.examples import Examples
-from neurorules.learn.rules.learner import Learner
+from neurorules.learn.rules.pipeline import search_program
 from neurorules.learn.rules.probabilities import fit_probabilities
-from neurorules.learn.rules.ruleset import Literal, Rule
-from neurorules.learn.rules.settings import Settings
+from neurorules.learn.rules.search import Literal, Rule
 from neurorules.learn.rules.stated import Stated, class_heads
+from neurorules.learn.tables import Examples
 from neurorules.tabular.difference import target_of
 from neurorules.tabular.model import most_probable
 from neurorules.tabular.rows import Rows
@@ -75,7 +72,7 @@ def verbatim_program(
         opposite, head = class_heads(vocabulary.target, vocabulary)
         clauses.append(rule(head, [negation(opposite)]))
     stated = Stated(Program((*directives, *clauses)), vocabulary)
-    examples = Examples(as_rows(concepts, vocabulary), labels, np.ones(len(labels)))
+    examples = Examples.unweighted(as_rows(concepts, vocabulary), labels)
     return fit_probabilities(stated, examples, range(len(stated.program.statements)), learned=False)
 
 
@@ -87,14 +84,9 @@ def searched_program(
     rules: Sequence[Rule], concepts: np.ndarray, labels: np.ndarray, vocabulary: Vocabulary, seed: int
 ) -> Program:
     """The rules that the search finds from the reasoner's commonest. They stand alone."""
-    proposals = (
-        DraftRule(label, tuple((OneOf(vocabulary.columns[k], (1,)), positive) for k, positive in literals))
-        for label, literals in rules[:_MOST_PROPOSALS]
+    return search_program(
+        Examples.unweighted(as_rows(concepts, vocabulary), labels), rules[:_MOST_PROPOSALS], seed
     )
-    settings = Settings(method="search", helpers=False, seed=seed, progress=False)
-    learner = Learner(vocabulary, settings, np.random.default_rng(seed))
-    examples = Examples(as_rows(concepts, vocabulary), labels, np.ones(len(labels)))
-    return learner.program(learner.draft(examples, [], Draft(tuple(proposals)), ""), examples)
 
 
 def run_program(program: Program, concepts: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:

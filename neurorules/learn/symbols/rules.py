@@ -11,9 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from neurorules.learn.rules.proposals import local_rules
-from neurorules.learn.rules.ruleset import Rule, fired
-from neurorules.learn.rules.search import search_rules
+from neurorules.learn.rules.search import Rule, fired, local_rules, search_rules
 from neurorules.learn.symbols.cells import Cells
 from neurorules.learn.training.loop import Trainer
 from neurorules.nn.reasoner import ConceptReasoner

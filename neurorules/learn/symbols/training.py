@@ -15,7 +15,6 @@ from neurorules.learn.training.distributed import ProcessGroup, join_group
 from neurorules.learn.training.loop import Trainer
 from neurorules.nn.devices import device_of
 from neurorules.nn.encoders import ImageEncoder, SymbolEncoder
-from neurorules.nn.encoders import read_symbols as read_symbols
 
 _HIDDEN = 128
 BATCH = 64

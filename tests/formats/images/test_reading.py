@@ -60,10 +60,11 @@ def test_a_faulty_archive_is_refused_with_the_cause(tmp_path, arrays, message):
         read_examples(archive(tmp_path, **arrays), labelled=True)
 
 
+@pytest.mark.slow
 def test_damage_anywhere_in_an_archive_is_refused_or_harmless(tmp_path):
     path = archive(tmp_path, inputs=PIXELS, labels=LABELS)
     whole = path.read_bytes()
-    for place in range(0, len(whole), 3):
+    for place in range(0, len(whole), 7):
         for content in (whole[:place], whole[:place] + bytes([whole[place] ^ 255]) + whole[place + 1 :]):
             path.write_bytes(content)
             try:

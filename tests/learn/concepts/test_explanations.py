@@ -14,6 +14,8 @@ from neurorules.errors import DataError, SettingError
 from neurorules.learn.concepts.summary import ceiling, roc_auc
 from tests.learn.concepts.reasoners import dictated
 
+pytestmark = pytest.mark.slow
+
 FRUIT = {"concept_names": ["soft", "round", "yellow"], "target": "banana"}
 
 

@@ -9,6 +9,8 @@ import neurorules as nr
 from neurorules.errors import DataError, SettingError
 from neurorules.nn.graph_encoder import graphs_extra
 
+pytestmark = pytest.mark.slow
+
 Data = graphs_extra("torch_geometric.data").Data
 NAMES = ["C", "N", "$<O>$"]
 

@@ -68,6 +68,7 @@ def test_a_bad_table_is_refused_with_the_place(read, text, message):
         read(text)
 
 
+@pytest.mark.slow
 def test_the_celeba_route_learns_from_mnist_files(data_folder, tmp_path):
     digits = nr.datasets.mnist().train
     chosen = np.flatnonzero(np.isin(digits.digits, (0, 1)))[:128]

@@ -12,17 +12,20 @@ TASK = nr.datasets.concept_xor(300)
 DATA = {"inputs": TASK.inputs, "concepts": TASK.concepts, "labels": TASK.labels}
 
 
+@pytest.mark.slow
 def test_the_network_passes_the_ceiling_of_its_concepts(dot):
     model, _, test = dot
     assert np.mean(model.predict(test.inputs) == test.labels) > 0.95
 
 
+@pytest.mark.slow
 def test_the_papers_recipe_learns_xor_in_two_stages():
     model = nr.learn_concepts(**DATA, recipe="paper", epochs=15, patience=4)
     assert model.network.reasoner.embedding_size == 128
     assert np.mean(model.predict(TASK.inputs) == TASK.labels) > 0.9
 
 
+@pytest.mark.slow
 def test_names_come_from_data_frames_and_columns_are_matched_by_name():
     inputs = pd.DataFrame(1000 * TASK.inputs, columns=["east", "north"])
     concepts = pd.DataFrame(TASK.concepts, columns=["Far East", "Far North"])
@@ -36,6 +39,7 @@ def test_names_come_from_data_frames_and_columns_are_matched_by_name():
         model.predict(inputs[["east"]])
 
 
+@pytest.mark.slow
 def test_a_multi_label_task_has_one_program_for_each_label():
     labels = pd.DataFrame({"both": TASK.concepts.all(axis=1), "either": TASK.concepts.any(axis=1)})
     model = nr.learn_concepts(TASK.inputs, TASK.concepts, labels, epochs=25)
@@ -48,6 +52,7 @@ def test_a_multi_label_task_has_one_program_for_each_label():
         model.explain(TASK.inputs)
 
 
+@pytest.mark.slow
 def test_correcting_concepts_corrects_predictions():
     task = nr.datasets.concept_xor(800)
     blurred = task.inputs + np.random.default_rng(0).normal(0, 0.3, task.inputs.shape)
@@ -67,11 +72,13 @@ def test_correcting_concepts_corrects_predictions():
         ([1], "map"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_intervention_is_named(xor, interventions, message):
     with pytest.raises((DataError, SettingError), match=message):
         xor[0].predict(TASK.inputs[:5], interventions=interventions)
 
 
+@pytest.mark.slow
 def test_an_empty_batch_is_predicted_and_the_networks_mode_is_kept(xor):
     model = xor[0]
     model.network.train()
@@ -81,6 +88,7 @@ def test_an_empty_batch_is_predicted_and_the_networks_mode_is_kept(xor):
     model.network.eval()
 
 
+@pytest.mark.slow
 def test_any_encoder_reads_any_data_set():
     class Named(nn.Sequential):
         def forward(self, batch):
@@ -122,6 +130,7 @@ def test_balancing_lifts_a_rare_concept():
     assert plain.encode(TASK.inputs)[1].mean() < 0.2 < balanced.encode(TASK.inputs)[1].mean()
 
 
+@pytest.mark.slow
 def test_a_reasoner_runs_on_concepts_that_it_never_saw():
     """Every concept's embedding carries the label, as correlated attributes of one image would."""
     torch.manual_seed(0)

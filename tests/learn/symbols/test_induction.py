@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from neurorules.language.parser import parse_program
-from neurorules.learn.rules.ruleset import Literal, Rule
+from neurorules.learn.rules.search import Literal, Rule
 from neurorules.learn.symbols.cells import count_cells, find_collapse
 from neurorules.learn.symbols.induction import Wording, induce
 from neurorules.learn.symbols.rules import reason, supported
@@ -57,6 +57,7 @@ def test_a_cell_that_holds_only_misreadings_gets_no_rule():
     assert found.spurious == len(cells.symbols) - 10
 
 
+@pytest.mark.slow
 def test_a_law_overrules_a_rule_that_rests_on_one_example():
     shown = np.array([cell for cell in draws(2000, 6).tolist() if cell != [1, 2]] + [[1, 2]])
     labels = np.append(shown[:-1].sum(axis=1), 9)
@@ -69,6 +70,7 @@ def test_a_law_overrules_a_rule_that_rests_on_one_example():
     assert found.program == found.lift.program
 
 
+@pytest.mark.slow
 def test_many_slots_give_short_rules_that_cover_cells_never_seen():
     shown = draws(400, 3, slots=7)
     labels = ((shown[:, 0] == 1) & (shown[:, 3] == 2) | (shown[:, 5] == 0)).astype(int)

@@ -12,6 +12,7 @@ from neurorules.logic.align import align
 from tests.learn.symbols.glyphs import glyph_examples
 
 
+@pytest.mark.slow
 def test_handwritten_digits_and_the_sum_modulo_ten_are_found_from_labels_alone():
     data = bundled_digits()
     (inputs, digits), (new_inputs, new_digits) = data.train.tuples(2, 2000), data.test.tuples(2, 500)
@@ -26,6 +27,7 @@ def test_handwritten_digits_and_the_sum_modulo_ten_are_found_from_labels_alone()
     assert model.score(new_inputs, new_digits.sum(axis=1) % 10) > 0.93
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("brief")
 class TestOnGlyphs:
     def test_a_lifted_encoder_gives_the_numbers_that_the_law_needs(self):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 # With the paper's loss and no random interventions, two processes must follow the path of one.
 SCRIPT = """
@@ -33,6 +34,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
+@pytest.mark.slow
 def test_two_processes_under_torchrun_share_the_work_and_match_one(tmp_path):
     for name in ("one", "two"):
         (tmp_path / name).mkdir()
