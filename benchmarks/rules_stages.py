@@ -10,12 +10,12 @@ from rules_peers import TABLES
 
 from neurorules.formats.tables import encode, encode_labels, infer_vocabulary
 from neurorules.learn.rules.binarise import binarise
-from neurorules.learn.rules.concepts import truths
 from neurorules.learn.rules.learn import learn as learn_rules
 from neurorules.learn.rules.network import train_network
 from neurorules.learn.rules.settings import RuleSettings
 from neurorules.learn.run import Run
 from neurorules.learn.tables import Examples
+from neurorules.tabular.column_tests import truths
 from neurorules.tabular.rows import Rows
 
 NAMES = ["tic-tac-toe", "monk-1", "monk-2", "monk-3", "iris", "wine", "breast-cancer", "planted-8"]

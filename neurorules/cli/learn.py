@@ -8,8 +8,8 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import click
+from click.core import ParameterSource
 
-from neurorules.cli.flags import all_options, own_options
 from neurorules.cli.learning import arguments, rules, symbols
 from neurorules.cli.learning.job import Job
 from neurorules.cli.output import FILE, emit, json_option, note, output_option
@@ -31,7 +31,6 @@ _LEARNERS = [
     _Learner(arguments, "--method arguments", lambda job, flags: job.method == "arguments"),
     _Learner(symbols, "--symbols", lambda job, flags: flags["symbols"] is not None or job.ends_in(".npz")),
 ]
-_USES = {learner.module: learner.use for learner in _LEARNERS}
 
 
 @click.command()
@@ -68,7 +67,19 @@ def learn(
         check_destination(output, data, test)
         if output.suffix.lower() == ".pl":
             note(f"warning: {output} will hold directives that ProbLog refuses. `export` makes it loadable.")
-    emit(learner.module.learn(job, **own_options(learner.module, _USES, options)), as_json)
+    emit(learner.module.learn(job, **_own_flags(learner, options)), as_json)
 
 
-learn.params += [*all_options(_USES), *READING_OPTIONS, *COLUMN_OPTIONS]
+def _own_flags(learner: _Learner, values: dict[str, Any]) -> dict[str, Any]:
+    """The values of this learner's flags. A flag of another is refused, with the use it is for."""
+    own = {option.name: values[option.name] for option in learner.module.OPTIONS}
+    for other in _LEARNERS:
+        for option in other.module.OPTIONS:
+            source = click.get_current_context().get_parameter_source(option.name)
+            if option.name not in own and source is not ParameterSource.DEFAULT:
+                raise click.UsageError(f"{option.opts[-1]} works only with {other.use}")
+    return own
+
+
+learn.params += {option.name: option for each in _LEARNERS for option in each.module.OPTIONS}.values()
+learn.params += [*READING_OPTIONS, *COLUMN_OPTIONS]

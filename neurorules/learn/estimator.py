@@ -20,8 +20,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from neurorules.errors import DataError, NeurorulesWarning
 from neurorules.formats.tables import Table, as_table, encode
-from neurorules.formats.tables.categories import as_category, boolean_spellings
 from neurorules.formats.tables.inference import declared_kinds, vocabulary_for
+from neurorules.formats.tables.kinds import as_category, boolean_spellings
 from neurorules.formats.tables.table import distinct_names
 from neurorules.formats.tables.text import as_text, shown
 from neurorules.language.vocabulary import Column, Kind, Value

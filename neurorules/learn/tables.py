@@ -51,7 +51,7 @@ class Examples:
 
     def with_cells(self, cells: Mapping[str, np.ndarray]) -> Examples:
         """With cells for more predicates than the vocabulary's columns, such as helpers."""
-        return replace(self, rows=replace(self.rows, cells={**self.rows.cells, **cells}))
+        return replace(self, rows=self.rows.with_cells(cells))
 
     def in_fixed_order(self) -> Examples:
         """Sorted by a hash of each row, so that the order of a table's rows does not sway what is learned."""

@@ -9,12 +9,13 @@ from typing import Any
 import click
 import numpy as np
 
+from neurorules.cli.tables import read_job
 from neurorules.errors import SettingError
 from neurorules.files import write_text
 from neurorules.language.spelling import nearest
-from neurorules.learn.rules.concepts import numbers
 from neurorules.learn.run import Learned
 from neurorules.learn.tables import Examples
+from neurorules.tabular.column_tests import numbers
 from neurorules.tabular.rows import Rows
 
 COUNT = click.IntRange(min=1)
@@ -67,8 +68,6 @@ class TextResult:
 
 def read_examples(job: Job, weights: str | None = None) -> Examples:
     """The job's tables. The column of `weights` is not an input."""
-    from neurorules.cli.tables import read_job
-
     tables = read_job(job)
     rows, labels = tables.train.rows, tables.train.labels
     test = None if tables.test is None else Examples.unweighted(tables.test.rows, tables.test.labels)

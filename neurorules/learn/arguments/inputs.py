@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurorules.argumentation.membership import HEIGHTS, Membership
 from neurorules.language.vocabulary import Column, Kind
+from neurorules.tabular.column_tests import HEIGHTS, Membership
 from neurorules.tabular.rows import MISSING, Rows
 
 _OPPOSITES = (("is", "is_not"), ("above", "at_most"), ("rising", "falling"))
@@ -61,22 +61,17 @@ class Input(NamedTuple):
         return self._replace(shape=OPPOSITE.get(self.shape, self.shape))
 
 
-def is_ordered(column: Column) -> bool:
+def is_numbered(column: Column) -> bool:
     """Whether a condition may compare this column's cells."""
     return column.kind is not Kind.BOOLEAN and not any(isinstance(value, str) for value in column.values)
 
 
-def category_numbers(column: Column) -> np.ndarray:
-    """A number for each category: itself where all are numbers, and otherwise its place."""
-    return np.array(column.values if is_ordered(column) else range(len(column.values)), dtype=float)
-
-
 def numbers_of(rows: Rows, column: Column) -> np.ndarray:
-    """A column's cells as floats, with NaN for a missing one."""
+    """A column's cells as floats, with NaN for a missing one. A word stands as its place among the values."""
     cells = rows.cells[column.predicate]
-    if column.kind is Kind.NUMERIC:
-        return cells
-    return np.where(cells == MISSING, np.nan, np.append(category_numbers(column), np.nan)[cells])
+    return (
+        rows.numbers(column.predicate) if is_numbered(column) else np.where(cells == MISSING, np.nan, cells)
+    )
 
 
 class Candidates:
@@ -98,7 +93,7 @@ class Candidates:
             cuts = common[:-1].tolist()
             rare = np.where(missing, len(common) + 1, len(common))
             self.levels = np.where(np.isin(numbers, common), np.searchsorted(common, numbers), rare)
-        if is_ordered(column) and len(self.distinct) > (1 if column.kind is Kind.NUMERIC else 3):
+        if is_numbered(column) and len(self.distinct) > (1 if column.kind is Kind.NUMERIC else 3):
             self.inputs += self._ordered(present, cuts, forms)
         if missing.any() and len(present) and column.kind is not Kind.BOOLEAN:
             self.inputs.append(Input(place, "missing"))
@@ -186,7 +181,7 @@ def can_be_fuzzy(column: Column, numbers: np.ndarray) -> bool:
     distinct = np.unique(numbers[~np.isnan(numbers)])
     spread = len(distinct) >= _FEWEST_FUZZY_VALUES and np.abs(distinct).max() < 1e300
     spread = spread and np.diff(distinct).min() > 1e-300  # or a slope would overflow
-    return is_ordered(column) and not column.date and bool(spread)
+    return is_numbered(column) and not column.date and bool(spread)
 
 
 def round_between(low: float, high: float) -> float:

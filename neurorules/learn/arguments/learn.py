@@ -21,7 +21,7 @@ from neurorules.learn.arguments.training import Batch, TrainingRows, train
 from neurorules.learn.arguments.writing import write_graph
 from neurorules.learn.run import Learned, Run
 from neurorules.learn.tables import Examples
-from neurorules.tabular.model import most_probable
+from neurorules.tabular.model import predicted
 from neurorules.words import counted
 
 # The structure is searched on a sample of a larger table; the weights are then fitted on all of it.
@@ -169,4 +169,4 @@ def _measured(
 
 
 def _accuracy(graph: ArgumentGraph, examples: Examples) -> float:
-    return float(np.mean(most_probable(GraphModel(graph).probabilities(examples.rows)) == examples.labels))
+    return float(np.mean(predicted(GraphModel(graph), examples.rows) == examples.labels))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 
 import numpy as np
@@ -61,17 +61,13 @@ class TrainingRows:
         self.labels, self.decay = examples.labels, decay
         self.outputs = 1 if self.classes == 2 else self.classes
         self._row_bits = np.uint64(len(examples).bit_length())
-        self._start_cache()
 
-    def _start_cache(self) -> None:
-        self._read = lru_cache(maxsize=max(16, _CACHE_BYTES // (12 * len(self))))(self._compute)
+    @cached_property
+    def _read(self) -> Callable[[Input], tuple[np.ndarray, np.ndarray]]:
+        return lru_cache(maxsize=max(16, _CACHE_BYTES // (12 * len(self))))(self._compute)
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_read"}
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state)
-        self._start_cache()
 
     def __len__(self) -> int:
         return len(self.labels)

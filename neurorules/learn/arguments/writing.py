@@ -7,14 +7,15 @@ import re
 
 import numpy as np
 
-from neurorules.argumentation.graph import Argument, ArgumentGraph, Edge, class_atoms
-from neurorules.argumentation.membership import Membership
-from neurorules.argumentation.semantics import LARGEST_EXPONENT, sigmoid
-from neurorules.language.naming import predicate_names, variable_name
-from neurorules.language.syntax import Number, Struct, Term, Variable, negation
+from neurorules.argumentation.graph import ArgumentGraph
+from neurorules.argumentation.parts import Argument, Edge, class_atoms
+from neurorules.argumentation.solver import LARGEST_EXPONENT, sigmoid
+from neurorules.language.naming import predicate_names
+from neurorules.language.syntax import Struct, Term
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, plain_number
 from neurorules.learn.arguments.genome import Gene, Genome, Path, edge_genes
-from neurorules.learn.arguments.inputs import Input, category_numbers
+from neurorules.learn.arguments.inputs import Input, is_numbered
+from neurorules.tabular.column_tests import Condition, Membership, OneOf, Present, Threshold, goals
 
 _WORDS = {"rising": "large", "falling": "small", "triangle": "average", "missing": "missing"}
 _LONGEST_LABEL = 30
@@ -83,26 +84,21 @@ def _input(name: Term, each: Input, column: Column) -> Argument:
         return Argument(
             name, Membership(each.shape, column.predicate, tuple(map(plain_number, each.corners)))
         )
-    return Argument(name, 1.0, _condition(each, column))
+    return Argument(name, 1.0, tuple(goals(_conditions(each, column), {})))
 
 
-def _condition(each: Input, column: Column) -> tuple[Term, ...]:
-    if each.shape in ("is", "is_not"):
-        atom = column.atom(None if column.kind is Kind.BOOLEAN else _category(each, column))
-        return (atom if each.shape == "is" else negation(atom),)
-    if each.shape == "missing":
-        return (negation(Struct(column.predicate, (Variable("_"),))),)
-    cell = Variable(variable_name(column.predicate))
-    operators = {"above": [">"], "at_most": ["=<"], "between": [">", "=<"]}[each.shape]
-    tests = zip(operators, each.corners, strict=True)
-    return (
-        Struct(column.predicate, (cell,)),
-        *(Struct(op, (cell, Number(plain_number(x)))) for op, x in tests),
-    )
+def _conditions(each: Input, column: Column) -> list[Condition]:
+    match each.shape:
+        case "is" | "is_not":
+            return [(OneOf(column, (_category(each, column),)), each.shape == "is")]
+        case "missing":
+            return [(Present(column), False)]
+    sides = {"above": [True], "at_most": [False], "between": [True, False]}[each.shape]
+    return [(Threshold(column, cut, above), True) for above, cut in zip(sides, each.corners, strict=True)]
 
 
-def _category(each: Input, column: Column) -> Value:
-    return column.values[category_numbers(column).tolist().index(each.corners[0])]
+def _category(each: Input, column: Column) -> int:
+    return column.values.index(each.corners[0]) if is_numbered(column) else int(each.corners[0])
 
 
 def _label(each: Input, column: Column) -> str:
@@ -111,7 +107,8 @@ def _label(each: Input, column: Column) -> str:
     if column.kind is Kind.BOOLEAN:
         return column.predicate if each.shape == "is" else f"not {column.predicate}"
     if each.shape in ("is", "is_not"):
-        return f"{column.predicate}{' not' * (each.shape == 'is_not')} {_words(_category(each, column))}"
+        value = column.values[_category(each, column)]
+        return f"{column.predicate}{' not' * (each.shape == 'is_not')} {_words(value)}"
     numbers = " to ".join(_words(plain_number(corner)) for corner in each.corners)
     word = {"above": "over", "at_most": "up to", "between": ""}[each.shape]
     return f"{column.predicate} {word} {numbers}"

@@ -10,7 +10,10 @@ import numpy as np
 
 from neurorules.language.vocabulary import Column, Kind
 from neurorules.learn.rules.bits import ConceptBits, Layout, pack_all, unpack
-from neurorules.learn.rules.concepts import (
+from neurorules.learn.rules.search import NEGATION_COST
+from neurorules.learn.rules.thresholds import Cuts, first_cuts, possible_cuts
+from neurorules.learn.tables import Examples
+from neurorules.tabular.column_tests import (
     Concept,
     Known,
     OneOf,
@@ -21,9 +24,6 @@ from neurorules.learn.rules.concepts import (
     size,
     truths,
 )
-from neurorules.learn.rules.search import NEGATION_COST
-from neurorules.learn.rules.thresholds import Cuts, first_cuts, possible_cuts
-from neurorules.learn.tables import Examples
 from neurorules.tabular.rows import MISSING
 
 _MOST_VALUES = 200

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,9 @@ from neurorules.language.syntax import Clause, Head, Number, Struct, Term, Varia
 from neurorules.language.vocabulary import Column, Kind
 from neurorules.learn.rules.binarise import ConceptSpace
 from neurorules.learn.rules.bits import Body
-from neurorules.learn.rules.concepts import Condition, OneOf, Threshold, binding, goals, size, truths
 from neurorules.learn.rules.task import Task
 from neurorules.learn.rules.thresholds import entropy
+from neurorules.tabular.column_tests import Condition, OneOf, Threshold, binding, goals, size, truths
 from neurorules.tabular.rows import Rows
 
 _FEWEST_MEMBERS = 3
@@ -81,7 +81,7 @@ def propose_counts(
             members = [_plainly(space, literal) for literal in literals]
             # Counting the failures says as much, and may need fewer negations.
             turned = [_plainly(space, literal ^ 1) for literal in literals]
-            plainer = max(members, turned, key=_plainness)
+            plainer = max(members, turned, key=lambda conditions: sum(positive for _, positive in conditions))
             yield Count(
                 predicate, tuple(plainer), sum(space.bits.costs[literal & ~1] for literal in literals)
             )
@@ -92,10 +92,6 @@ def _plainly(space: ConceptSpace, literal: int) -> Condition:
     if not positive and isinstance(concept, OneOf) and space.bits.costs[literal] == np.inf:
         return OneOf(concept.column, (1 - concept.indices[0],)), True
     return concept, positive
-
-
-def _plainness(members: Iterable[Condition]) -> int:
-    return sum(positive for _, positive in members)
 
 
 def _recurring(space: ConceptSpace, bodies: Sequence[Body]) -> Body:

@@ -15,13 +15,14 @@ from neurorules.language.syntax import Clause, Struct, Term, chain, negation, ru
 from neurorules.language.vocabulary import Kind
 from neurorules.learn.rules.binarise import ConceptSpace
 from neurorules.learn.rules.classes import Solution, Stages
-from neurorules.learn.rules.concepts import Condition, Threshold, goals, truths
 from neurorules.learn.rules.counts import Count
 from neurorules.learn.rules.known import KnownRules
 from neurorules.learn.rules.search import Literal, Rule, as_ruleset, as_stages
-from neurorules.learn.rules.stated import StatedRule
 from neurorules.learn.rules.sums import Sum
 from neurorules.learn.tables import Examples
+from neurorules.tabular.class_rules import ClassRule
+from neurorules.tabular.column_tests import Condition, Threshold, goals, truths
+from neurorules.tabular.rows import Rows
 
 Helper: TypeAlias = Count | Sum
 
@@ -32,6 +33,10 @@ _MOST_NAMED_CLASSES = 4
 class DraftRule(NamedTuple):
     label: int
     conditions: tuple[Condition, ...]
+
+    def holds(self, rows: Rows) -> np.ndarray:
+        met = (truths(concept, rows) == positive for concept, positive in self.conditions)
+        return np.all([np.ones(len(rows), bool), *met], axis=0)
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,8 @@ def draft_of(space: ConceptSpace, solution: Solution, helpers: list[Helper]) -> 
 def draft_clauses(draft: Draft, examples: Examples, given: KnownRules) -> list[Clause]:
     """Helpers, each class's rules with the widest first, backgrounds, and last the default."""
     target, heads, known = examples.target, given.stated.class_atoms, given.stated.rules
-    covers = _covers(draft, examples)
+    rows = examples.rows.with_cells({each.predicate: each.cells(examples.rows) for each in draft.helpers})
+    covers = {drafted: drafted.holds(rows) for drafted in draft.rules}
     if not any(stated.yields_to for stated in known):
         draft = _simplified(draft)
     if target.kind is Kind.BOOLEAN and not (draft.rules or known):
@@ -114,18 +120,6 @@ def _simplified(draft: Draft) -> Draft:
     return draft
 
 
-def _covers(draft: Draft, examples: Examples) -> dict[DraftRule, np.ndarray]:
-    rows = examples.with_cells(
-        {helper.predicate: helper.cells(examples.rows) for helper in draft.helpers}
-    ).rows
-    return {
-        drafted: np.all(
-            [np.ones(len(rows), bool), *(truths(c, rows) == sign for c, sign in drafted.conditions)], axis=0
-        )
-        for drafted in draft.rules
-    }
-
-
 def _rivals(
     rules: Sequence[DraftRule], covers: dict[DraftRule, np.ndarray], examples: Examples
 ) -> dict[DraftRule, list[int]]:
@@ -140,7 +134,7 @@ def _rivals(
 
 def _needs_background(
     label: int,
-    known: Sequence[StatedRule],
+    known: Sequence[ClassRule],
     rules: Sequence[DraftRule],
     covers: dict[DraftRule, np.ndarray],
     examples: Examples,

@@ -13,7 +13,6 @@ from neurorules.language.vocabulary import Column, Kind
 from neurorules.learn.rules.binarise import ConceptSpace, thresholds_at
 from neurorules.learn.rules.bits import Body, unpack
 from neurorules.learn.rules.classes import MANY_CLASSES, Effort, RuleSearch, Solution, Stages
-from neurorules.learn.rules.concepts import Concept, OneOf, numbers
 from neurorules.learn.rules.counts import propose_counts
 from neurorules.learn.rules.draft import Draft, Helper, draft_of
 from neurorules.learn.rules.grow import stem_masks
@@ -25,6 +24,7 @@ from neurorules.learn.rules.settings import RuleSettings
 from neurorules.learn.rules.sums import propose_sums
 from neurorules.learn.rules.task import Task
 from neurorules.learn.rules.thresholds import Cuts
+from neurorules.tabular.column_tests import Concept, OneOf, numbers
 
 _FOLLOW_UP = Effort(patience=8, work=5e9)
 _GLANCE = Effort(patience=2, work=1e9)

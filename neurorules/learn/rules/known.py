@@ -27,17 +27,15 @@ from neurorules.language.syntax import (
     walk,
 )
 from neurorules.language.vocabulary import Column, Kind, Vocabulary
-from neurorules.learn.rules.concepts import Known
 from neurorules.learn.rules.probabilities import fit_probabilities
-from neurorules.learn.rules.stated import Stated, class_heads
 from neurorules.learn.tables import Examples
-from neurorules.logic.circuit import without_cycles
-from neurorules.logic.folding import reachable
-from neurorules.logic.formula import Choice
+from neurorules.logic.formula import Choice, reachable
+from neurorules.logic.graph import without_cycles
 from neurorules.logic.grounding import ground
-from neurorules.tabular.cells import cell_column, input_atoms, value_of
+from neurorules.tabular.class_rules import ClassRules, class_heads
 from neurorules.tabular.classes import class_atoms
-from neurorules.tabular.conditions import truths
+from neurorules.tabular.column_tests import Known
+from neurorules.tabular.conditions import cell_column, input_atoms, truths, value_of
 from neurorules.tabular.rows import Rows
 from neurorules.tabular.rules import TableProgram
 
@@ -51,7 +49,7 @@ class KnownRules:
     Where known rules yield to other classes, new rules must keep to an `order` that agrees with them.
     """
 
-    stated: Stated
+    stated: ClassRules
     default: int | None
     order: tuple[int, ...] = ()
 
@@ -114,7 +112,7 @@ def _computed(expression: Term, rows: Rows) -> np.ndarray | None:
 
 def read_known(program: Program | None, vocabulary: Vocabulary) -> KnownRules:
     if program is None:
-        return KnownRules(Stated(Program(()), vocabulary), None)
+        return KnownRules(ClassRules(Program(()), vocabulary), None)
     stated = _as_stated(program, vocabulary)
     defaults = [rule for rule in stated.rules if rule.is_default]
     if len({rule.label for rule in defaults}) > 1:
@@ -124,7 +122,7 @@ def read_known(program: Program | None, vocabulary: Vocabulary) -> KnownRules:
         statement for index, statement in enumerate(stated.program.statements) if index not in dropped
     )
     default = defaults[0].label if defaults else _implied_default(stated)
-    known = Stated(replace(stated.program, statements=kept), vocabulary)
+    known = ClassRules(replace(stated.program, statements=kept), vocabulary)
     if not any(rule.yields_to for rule in known.rules):
         return KnownRules(known, default)
     sorter = TopologicalSorter[int](dict.fromkeys(range(len(known.class_atoms)), ()))
@@ -141,7 +139,7 @@ def refitted(program: Program, examples: Examples) -> Program:
     own = _as_stated(program, examples.rows.vocabulary)
     if all(rule.is_default for rule in own.rules):
         raise program.source.error(None, "there is no rule for the target, so there is nothing to refit")
-    stated = Stated(replace(own.program, statements=_after_directives(own)), own.vocabulary)
+    stated = ClassRules(replace(own.program, statements=_after_directives(own)), own.vocabulary)
     plain = {
         rule.statement
         for rule in stated.rules
@@ -152,19 +150,19 @@ def refitted(program: Program, examples: Examples) -> Program:
     return fit_probabilities(stated, examples, plain, learned=False)
 
 
-def _after_directives(stated: Stated) -> tuple[Statement, ...]:
+def _after_directives(stated: ClassRules) -> tuple[Statement, ...]:
     statements = stated.program.statements
     spaced = [replace(first, above=("", *first.above)) for first in statements[:1]]
     return (*vocabulary_directives(stated.vocabulary), *spaced, *statements[1:])
 
 
-def _implied_default(stated: Stated) -> int | None:
+def _implied_default(stated: ClassRules) -> int | None:
     """The one class with no rule. A Boolean target that has rules is false where none holds."""
     without = set(range(len(stated.class_atoms))) - {rule.label for rule in stated.rules}
     return without.pop() if len(without) == 1 else None
 
 
-def _as_stated(program: Program, vocabulary: Vocabulary) -> Stated:
+def _as_stated(program: Program, vocabulary: Vocabulary) -> ClassRules:
     """The program's rules over this table, with their heads spelt as we spell them."""
     target = vocabulary.target
     assert target is not None
@@ -174,7 +172,7 @@ def _as_stated(program: Program, vocabulary: Vocabulary) -> Stated:
     if _speaks_of_classes(program, target):
         renamed = {own: head for own, head in zip(class_atoms(program, target), heads, strict=True) if own}
         program = replace(program, statements=tuple(_renamed(s, renamed) for s in program.statements))
-    stated = Stated(program, vocabulary)
+    stated = ClassRules(program, vocabulary)
     # Checks every statement against the table. The extra clause is for a file of helpers alone.
     declared = Clause((Head(heads[-1]),), (Struct("fail"),))
     TableProgram(replace(program, statements=(*program.statements, declared)), vocabulary)

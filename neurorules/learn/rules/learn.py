@@ -20,7 +20,7 @@ from neurorules.learn.rules.summary import Assessment, RuleSummary
 from neurorules.learn.rules.task import SMALL_TABLE
 from neurorules.learn.run import Learned, Run
 from neurorules.learn.tables import Examples
-from neurorules.tabular.merging import extend_values
+from neurorules.tabular.vocabulary import extend_values
 from neurorules.words import counted, listed
 
 if TYPE_CHECKING:

@@ -12,7 +12,6 @@ from torch import Tensor, nn
 
 from neurorules.learn.rules.binarise import ConceptSpace
 from neurorules.learn.rules.bits import unpack
-from neurorules.learn.rules.concepts import Concept, truths
 from neurorules.learn.rules.draft import Draft, DraftRule
 from neurorules.learn.rules.search import local_rules
 from neurorules.learn.rules.thresholds import entropy
@@ -20,6 +19,7 @@ from neurorules.learn.run import Run
 from neurorules.learn.training.loop import Trainer, seeded
 from neurorules.nn.devices import as_device
 from neurorules.nn.reasoner import ConceptReasoner
+from neurorules.tabular.column_tests import Concept, truths
 from neurorules.tabular.rows import Rows
 
 _MOST_CONCEPTS = 96

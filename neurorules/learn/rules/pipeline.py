@@ -11,16 +11,16 @@ import numpy as np
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Column
 from neurorules.learn.rules.binarise import binarise
-from neurorules.learn.rules.concepts import Known, OneOf
 from neurorules.learn.rules.draft import Draft, DraftRule, draft_clauses
 from neurorules.learn.rules.drafting import STEPS, Drafter
 from neurorules.learn.rules.known import KnownRules, read_known
 from neurorules.learn.rules.probabilities import fit_probabilities
 from neurorules.learn.rules.search import Rule
 from neurorules.learn.rules.settings import RuleSettings
-from neurorules.learn.rules.stated import Stated
 from neurorules.learn.run import Run
 from neurorules.learn.tables import Examples
+from neurorules.tabular.class_rules import ClassRules
+from neurorules.tabular.column_tests import Known, OneOf
 
 if TYPE_CHECKING:
     from neurorules.learn.rules.network import Network
@@ -56,7 +56,7 @@ class Pipeline:
     def program(self, draft: Draft, examples: Examples) -> Program:
         opening = self.known.opening
         clauses = draft_clauses(draft, self.known.undecided(examples), self.known)
-        stated = Stated(Program((*opening, *clauses)), examples.rows.vocabulary)
+        stated = ClassRules(Program((*opening, *clauses)), examples.rows.vocabulary)
         return fit_probabilities(stated, examples, range(len(opening), len(stated.program.statements)))
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from neurorules.language.printer import comment
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Head, Number, Statement
-from neurorules.learn.rules.stated import Stated
 from neurorules.learn.tables import Examples
+from neurorules.tabular.class_rules import ClassRules
 
 # A rule stays above one half and a background below, so the rules decide alike with their weights rounded.
 _RULE_RANGE = (0.501, 0.999)
@@ -22,7 +22,7 @@ _OLD_SUPPORT = re.compile(r"^% \d+ of \d+( other rows)?(?=\s*(%|/\*|$))")
 
 
 def fit_probabilities(
-    stated: Stated, examples: Examples, statements: Collection[int], *, learned: bool = True
+    stated: ClassRules, examples: Examples, statements: Collection[int], *, learned: bool = True
 ) -> Program:
     """The program with new probabilities and support comments on the rules among these statements.
 
@@ -87,7 +87,7 @@ def _distinct(truths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return truths[first].astype(float), inverse
 
 
-def _tamed(stated: Stated, backgrounds: np.ndarray) -> np.ndarray:
+def _tamed(stated: ClassRules, backgrounds: np.ndarray) -> np.ndarray:
     """Shrink the backgrounds until none can beat the default, or a rule that yields to other classes."""
     if not stated.proper and len(stated.class_atoms) == 2:
         return np.minimum(backgrounds, _RULE_RANGE[1])

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurorules.errors import DataError
-from neurorules.learn.rules.bits import Body, ConceptBits, Layout, pack_all
+from neurorules.learn.rules.bits import ConceptBits, Layout, pack_all
 from neurorules.learn.rules.classes import Effort, RuleSearch, Solution, Stages
 
 NO_CLASS = -1
@@ -119,13 +119,11 @@ def as_stages(rules: Iterable[Rule], bits: ConceptBits) -> Stages:
 
 def as_ruleset(solution: Solution) -> RuleSet:
     rules = (
-        Rule(label, _literals(body)) for label, bodies in solution.stages.items() for body in sorted(bodies)
+        Rule(label, tuple(Literal(number >> 1, not number & 1) for number in body))
+        for label, bodies in solution.stages.items()
+        for body in sorted(bodies)
     )
     return RuleSet(tuple(rules), solution.default)
-
-
-def _literals(body: Body) -> tuple[Literal, ...]:
-    return tuple(Literal(number >> 1, not number & 1) for number in body)
 
 
 def _check(concepts: np.ndarray, labels: np.ndarray, weights: np.ndarray, start: list[Rule]) -> None:

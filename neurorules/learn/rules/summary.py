@@ -11,9 +11,9 @@ import numpy as np
 
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Value
-from neurorules.learn.rules.stated import Stated
 from neurorules.learn.tables import Examples
-from neurorules.tabular.model import most_probable
+from neurorules.tabular.class_rules import ClassRules
+from neurorules.tabular.model import predicted
 from neurorules.tabular.rules import TableProgram
 from neurorules.words import counted
 
@@ -148,13 +148,13 @@ class Assessment:
     examples: Examples
 
     @cached_property
-    def stated(self) -> Stated:
+    def stated(self) -> ClassRules:
         assert self.program.vocabulary is not None
-        return Stated(self.program, self.program.vocabulary)
+        return ClassRules(self.program, self.program.vocabulary)
 
     @cached_property
     def predictions(self) -> np.ndarray:
-        return most_probable(TableProgram(self.program).probabilities(self.examples.rows))
+        return predicted(TableProgram(self.program), self.examples.rows)
 
     @cached_property
     def firing(self) -> np.ndarray:

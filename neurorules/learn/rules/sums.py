@@ -11,8 +11,8 @@ from neurorules.language.printer import comment
 from neurorules.language.syntax import Clause, Head, Number, Struct, Term, Variable
 from neurorules.language.vocabulary import Column, Kind, plain_number
 from neurorules.learn.rules.binarise import ConceptSpace
-from neurorules.learn.rules.concepts import binding, numbers
 from neurorules.learn.rules.task import Task, error_cost
+from neurorules.tabular.column_tests import binding, numbers
 from neurorules.tabular.rows import Rows
 
 _MOST_TERMS = 10
