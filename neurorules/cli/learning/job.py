@@ -9,6 +9,7 @@ from typing import Any
 import click
 import numpy as np
 
+from neurorules.cli.output import FILE
 from neurorules.cli.tables import read_job
 from neurorules.errors import SettingError
 from neurorules.files import write_text
@@ -20,6 +21,7 @@ from neurorules.tabular.rows import Rows
 
 COUNT = click.IntRange(min=1)
 
+KNOWN = click.Option(["--known"], type=FILE, help="Rules to hold fixed. New rules cover what they miss.")
 MAX_RULES = click.Option(["--max-rules"], type=COUNT, metavar="N", help="Learn at most this many rules.")
 MAX_LITERALS = click.Option(
     ["--max-literals"], type=COUNT, metavar="N", help="Learn at most this many literals in all."

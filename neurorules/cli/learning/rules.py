@@ -11,13 +11,14 @@ from neurorules.cli.learning.job import (
     COUNT,
     DEVICE,
     JOBS,
+    KNOWN,
     MAX_LITERALS,
     MAX_RULES,
     Job,
     TextResult,
     read_examples,
 )
-from neurorules.cli.output import FILE, note
+from neurorules.cli.output import note
 from neurorules.errors import SettingError
 from neurorules.files import check_destination, read_text
 from neurorules.language.parser import parse_program
@@ -26,7 +27,7 @@ from neurorules.learn.run import Run
 from neurorules.learn.tables import ClassWeight
 
 OPTIONS = [
-    click.Option(["--known"], type=FILE, help="Rules to hold fixed. New rules cover what they miss."),
+    KNOWN,
     click.Option(
         ["--refit"], is_flag=True, help="Learn no rules: only fit the probabilities of the --known ones."
     ),

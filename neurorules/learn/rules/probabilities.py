@@ -44,7 +44,7 @@ def fit_probabilities(
         hit = labels == label
         deciding = [learned or weights[rows & hit].sum() > weights[rows].sum() / 2 for rows in tried.T]
         lowest = np.where(deciding & ~background[own], _RULE_RANGE[0], 0)
-        chances[own] = _noisy_or(tried, hit, weights, np.where(free[own], np.nan, chances[own]), lowest)
+        chances[own] = fit_noisy_or(tried, hit, weights, np.where(free[own], np.nan, chances[own]), lowest)
     chances[free & background] = _tamed(stated, chances[free & background])
     rewritten = list(stated.program.statements)
     for index in np.flatnonzero(free):
@@ -57,16 +57,16 @@ def fit_probabilities(
     return replace(stated.program, statements=tuple(rewritten))
 
 
-def _noisy_or(
+def fit_noisy_or(
     tried: np.ndarray, hit: np.ndarray, weights: np.ndarray, given: np.ndarray, lowest: np.ndarray
 ) -> np.ndarray:
     """Fit the chances that are NaN in `given`, by expectation maximisation with Laplace's smoothing.
 
-    `tried` says on which rows each rule has its chance.
+    `tried` says how many chances each rule has on each row: whole numbers, or true and false.
     """
     patterns, pattern_of = _distinct(tried[hit])
     hits = np.bincount(pattern_of, weights[hit], len(patterns))
-    trials = np.array([weights[column].sum() for column in tried.T])
+    trials = np.array([weights @ column for column in tried.T])
     free = np.isnan(given)
     chances = np.where(free, np.where(lowest, 0.8, 0.1), given)
     for _ in range(_STEPS):
@@ -79,12 +79,12 @@ def _noisy_or(
     return chances
 
 
-def _distinct(truths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    packed = np.ascontiguousarray(np.packbits(truths, axis=1))
+def _distinct(tried: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    packed = np.ascontiguousarray(np.packbits(tried, axis=1) if tried.dtype == bool else tried)
     _, first, inverse = np.unique(
-        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
+        packed.view(f"V{packed.shape[1] * packed.itemsize}").ravel(), return_index=True, return_inverse=True
     )
-    return truths[first].astype(float), inverse
+    return tried[first].astype(float), inverse
 
 
 def _tamed(stated: ClassRules, backgrounds: np.ndarray) -> np.ndarray:
