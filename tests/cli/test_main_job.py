@@ -3,9 +3,12 @@
 import csv
 import itertools
 
+import pytest
+
 from tests.cli.running import run, run_json
 
 
+@pytest.mark.slow
 def test_the_demo_recovers_tic_tac_toe_and_problog_agrees(tmp_path):
     result = run_json("demo", "-o", tmp_path)
     assert (result["rules"], result["accuracy"], result["equivalent"]) == (8, 1, True)

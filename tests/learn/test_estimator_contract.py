@@ -47,6 +47,7 @@ def fitted(request):
 
 @parametrize_with_checks([make() for make in QUICK.values()])
 @pytest.mark.filterwarnings("ignore::neurorules.errors.NeurorulesWarning")
+@pytest.mark.slow
 def test_scikit_learns_own_checks_pass(estimator, check):
     check(estimator)
 

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
+from neurorules.cli import tables
 from neurorules.cli.output import FILE
-from neurorules.cli.tables import read_job
 from neurorules.errors import SettingError
 from neurorules.files import write_text
 from neurorules.language.spelling import nearest
@@ -70,11 +69,10 @@ class TextResult:
 
 def read_examples(job: Job, weights: str | None = None) -> Examples:
     """The job's tables. The column of `weights` is not an input."""
-    tables = read_job(job)
-    rows, labels = tables.train.rows, tables.train.labels
-    test = None if tables.test is None else Examples.unweighted(tables.test.rows, tables.test.labels)
+    examples = tables.read_examples(job.data, job.test, job.target)
     if weights is None:
-        return Examples(rows, labels, np.ones(len(rows)), tables.train.positions, test)
+        return examples
+    rows = examples.rows
     columns = {column.name: column for column in rows.vocabulary.columns}
     if (column := columns.pop(weights, None)) is None:
         meant = nearest(weights, list(columns))
@@ -84,4 +82,4 @@ def read_examples(job: Job, weights: str | None = None) -> Examples:
         raise SettingError(f"--weights names {weights}, which does not hold numbers")
     cells = {name: values for name, values in rows.cells.items() if name != column.predicate}
     inputs = Rows(replace(rows.vocabulary, columns=tuple(columns.values())), cells, len(rows))
-    return Examples(inputs, labels, numbers(column, rows), tables.train.positions, test)
+    return replace(examples, rows=inputs, weights=numbers(column, rows))

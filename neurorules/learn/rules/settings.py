@@ -38,7 +38,3 @@ class RuleSettings:
             raise SettingError("refit needs known rules (--known FILE), whose probabilities it fits")
         if self.refit and (self.max_rules or self.max_literals or self.stability):
             raise SettingError("refit learns no rules, so it takes no limit on their size and no stability")
-
-
-def Settings(seed=0, progress=True, **given):  # type: ignore  # until its last importers have moved
-    return RuleSettings(**given), seed

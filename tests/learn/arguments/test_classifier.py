@@ -99,6 +99,7 @@ def test_more_sparsity_gives_fewer_edges():
     assert sizes[0] > sizes[1] > sizes[2] == 0
 
 
+@pytest.mark.slow
 def test_the_genetic_search_improves_on_greedy_selection():
     greedy, evolved = (fit(NUMBERS, TANGLE, max_edges=8, sparsity=0, generations=count) for count in (0, 10))
     assert evolved.front_[-1].score > greedy.front_[-1].score
@@ -146,6 +147,7 @@ def test_noise_earns_no_edge():
 
 
 @pytest.mark.parametrize("scale", [1e-30, 1e-312, 1e305])
+@pytest.mark.slow
 def test_the_scale_of_a_column_does_not_matter(scale):
     assert (
         fit(NUMBERS * scale, NUMBERS.a + NUMBERS.b > 100).score(NUMBERS * scale, NUMBERS.a + NUMBERS.b > 100)
@@ -159,6 +161,7 @@ def test_a_large_table_is_searched_on_a_sample_and_measured_on_all_of_it(monkeyp
     assert max(model.front_, key=lambda point: point.score).accuracy == model.score(NUMBERS, TANGLE) > 0.7
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_graph():
     assert fit(NUMBERS, TANGLE, max_edges=6).graph_ == fit(NUMBERS, TANGLE, max_edges=6).graph_
 
@@ -194,6 +197,7 @@ def test_a_cut_separates_its_neighbours(pair):
     assert pair[0] <= round_between(*pair) < pair[1]
 
 
+@pytest.mark.slow
 def test_the_graph_is_the_same_in_two_processes_and_on_a_dask_cluster():
     distributed = pytest.importorskip("distributed")
     settings = {"max_edges": 5, "generations": 6, "population_size": 14, "max_depth": 1}

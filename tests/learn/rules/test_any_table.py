@@ -29,6 +29,7 @@ def column(kind, rows, random):
     st.sampled_from([None, 1, 5]),
     st.integers(0, 1000),
 )
+@pytest.mark.slow
 def test_any_small_table_gives_a_sound_program_that_is_as_accurate_as_reported(
     kinds, rows, classes, limit, seed
 ):

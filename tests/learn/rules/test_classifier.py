@@ -10,12 +10,14 @@ from tests.learn.rules.learning import equivalent, learn
 XOR = datasets.xor(noise_columns=3, rows=250)
 
 
+@pytest.mark.slow
 def test_the_network_learns_xor_and_the_summary_sets_it_beside_the_rules():
     learned = learn(XOR.table, method="dcr")
     assert equivalent(learned, XOR.known)
     assert learned.summary.network_accuracy == learned.summary.agreement > 0.95
 
 
+@pytest.mark.slow
 def test_the_network_takes_test_rows_with_values_that_training_lacked():
     table = {"grade": [1, 2, 3, 4] * 15, "y": [0, 0, 1, 1] * 15}
     with pytest.warns(UserWarning, match="does not know"):
@@ -24,6 +26,7 @@ def test_the_network_takes_test_rows_with_values_that_training_lacked():
     assert summary.network_accuracy is not None
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_result_and_leaves_torch_as_it_was():
     X, y = datasets.planted(columns=6, rules=3, length=2, rows=120, noise=0.2).frame()
     state = torch.get_rng_state()

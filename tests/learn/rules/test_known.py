@@ -80,6 +80,7 @@ def test_a_rule_that_the_data_contradicts_is_reported_with_its_rows():
 
 
 @pytest.mark.parametrize("classes", [2, 6])
+@pytest.mark.slow
 def test_refitting_a_learned_program_changes_nothing_and_nor_does_learning_on(classes):
     table = datasets.planted(columns=10, rules=5, length=2, rows=1500, classes=classes).table
     text = str(learn(table).model)

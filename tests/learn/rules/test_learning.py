@@ -21,6 +21,7 @@ from tests.learn.rules.learning import (
 
 
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.slow
 def test_seven_tenths_of_tic_tac_toe_give_the_eight_rules(seed):
     dataset = datasets.tic_tac_toe()
     learned = learn(dataset.split(0.7, seed)[0], "class", seed=seed)
@@ -30,6 +31,7 @@ def test_seven_tenths_of_tic_tac_toe_give_the_eight_rules(seed):
 
 @pytest.mark.usefixtures("data_folder")
 @pytest.mark.parametrize("problem", [1, 2])
+@pytest.mark.slow
 def test_the_monks_training_rows_give_the_known_program(problem):
     dataset = datasets.monks(problem)
     assert equivalent(learn(dataset.table, dataset.target), dataset.known)
@@ -45,6 +47,7 @@ def test_the_monks_training_rows_give_the_known_program(problem):
     ],
     ids=["boolean", "mixed", "six classes", "rare class"],
 )
+@pytest.mark.slow
 def test_a_planted_program_comes_back_through_noise_and_problog_agrees(settings):
     dataset = datasets.planted(**settings)
     learned = learn(dataset.table)
@@ -52,6 +55,7 @@ def test_a_planted_program_comes_back_through_noise_and_problog_agrees(settings)
     assert problog_agrees(learned, dataset.table, rows=6)
 
 
+@pytest.mark.slow
 def test_a_parity_is_found_among_noise_columns():
     dataset = datasets.parity(bits=4, noise_columns=36, rows=1000, noise=0.02)
     assert equivalent(learn(dataset.table), dataset.known)
@@ -73,6 +77,7 @@ def test_pure_noise_gives_no_rules_and_says_so(seed):
     assert probabilities(printed(learned), columns)[0, 1] == pytest.approx(columns["y"].mean(), abs=0.002)
 
 
+@pytest.mark.slow
 def test_thresholds_come_back_exactly_as_short_numbers():
     a, b, c = np.random.default_rng(0).random((3, 3000))
     learned = learn({"a": a, "b": b, "c": c, "y": flipped((a > 0.37) & (b <= 0.6), 0.03)})
@@ -95,6 +100,7 @@ def test_a_rule_can_ask_for_a_missing_category():
     assert problog_agrees(learned, columns)
 
 
+@pytest.mark.slow
 def test_a_set_of_values_takes_the_place_of_several_rules():
     columns = coins(2000, "abcdef") | {"job": np.random.default_rng(2).choice(list("pqrstuvw"), 2000)}
     columns["y"] = columns["a"] & columns["b"] & columns["c"] & np.isin(columns["job"], list("prt"))
@@ -104,6 +110,7 @@ def test_a_set_of_values_takes_the_place_of_several_rules():
     assert (learned.summary.rules, learned.summary.literals) == (2, 9)
 
 
+@pytest.mark.slow
 def test_a_boolean_target_is_described_by_its_opposite_where_that_is_much_shorter():
     columns = coins(1500, ["a", "b", "c", "d", "e", "not_y"])
     columns["y"] = ~(
@@ -115,6 +122,7 @@ def test_a_boolean_target_is_described_by_its_opposite_where_that_is_much_shorte
     assert problog_agrees(learned, columns)
 
 
+@pytest.mark.slow
 def test_m_of_n_becomes_a_counting_helper_unless_helpers_are_off():
     columns = coins(600, "abcdefgh")
     columns["y"] = sum(columns[name].astype(int) for name in "abcde") >= 3
@@ -125,6 +133,7 @@ def test_m_of_n_becomes_a_counting_helper_unless_helpers_are_off():
     assert "count" not in str(learn(columns, helpers=False).model)
 
 
+@pytest.mark.slow
 def test_an_oblique_boundary_becomes_a_weighted_sum_with_a_name_of_its_own():
     a, b, score = np.random.default_rng(0).normal(size=(3, 1200)).round(3)
     columns = {"a": a, "b": b, "score": score, "y": a - 2 * b > 0.5}
@@ -143,6 +152,7 @@ def test_probabilities_recover_a_noisy_or():
 
 
 @pytest.mark.parametrize("classes", [2, 3, 6])
+@pytest.mark.slow
 def test_rules_decide_alike_with_their_weights_rounded(classes):
     dataset = datasets.planted(columns=8, rules=5, length=2, rows=1500, classes=classes, noise=0.25)
     learned = learn(dataset.table)
@@ -155,6 +165,7 @@ def test_rules_decide_alike_with_their_weights_rounded(classes):
 @pytest.mark.filterwarnings("ignore:the program never predicts")
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("limit", [{"max_rules": 2}, {"max_literals": 1}, {"max_literals": 7}])
+@pytest.mark.slow
 def test_a_limit_on_the_size_holds(classes, limit):
     dataset = datasets.planted(columns=10, rules=6, length=2, rows=600, classes=classes)
     summary = learn(dataset.table, **limit).summary
@@ -163,6 +174,7 @@ def test_a_limit_on_the_size_holds(classes, limit):
 
 
 @pytest.mark.usefixtures("data_folder")
+@pytest.mark.slow
 def test_a_limit_below_the_length_of_the_best_rule_still_gives_a_rule():
     assert learn(datasets.mushroom().table, "class", max_literals=2).summary.training_accuracy > 0.85
 
@@ -173,6 +185,7 @@ def test_a_limit_keeps_the_rule_that_matters_most():
     assert equivalent(learn(columns, max_rules=1), "y :- a, b.")
 
 
+@pytest.mark.slow
 def test_rules_past_the_twelfth_must_matter_unless_a_size_is_named():
     rows = np.arange(20_000)
     columns = {f"x{i}": rows // 20 == i for i in range(15)}
@@ -191,6 +204,7 @@ def test_a_rare_class_with_no_rule_is_reported():
         assert learn(rare_class()).summary.rules == 0
 
 
+@pytest.mark.slow
 def test_class_weights_and_row_weights_bring_a_rare_class_out():
     columns = rare_class()
     assert equivalent(learn(columns, class_weight="balanced"), "y :- a, b.")
@@ -203,6 +217,7 @@ def test_huge_weights_are_not_taken_for_evidence():
         assert learn(coins(200, "abcdy"), weights=np.arange(200.0) * 1000).summary.rules == 0
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_program_in_any_order_of_the_rows():
     table = datasets.planted(columns=8, rules=4, length=3, rows=300, noise=0.15).table
     assert str(learn(table, seed=3).model) == str(learn(table.take(np.arange(300)[::-1]), seed=3).model)

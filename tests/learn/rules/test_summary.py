@@ -31,6 +31,7 @@ def test_test_rows_measure_the_printed_program_and_do_not_sway_it():
 
 
 @pytest.mark.filterwarnings("ignore::neurorules.errors.NeurorulesWarning")
+@pytest.mark.slow
 def test_held_out_accuracy_exposes_rules_that_only_fit_their_training_rows():
     summaries = [learn(coins(30, [*(f"x{i}" for i in range(300)), "y"], seed)).summary for seed in range(5)]
     assert np.mean([summary.training_accuracy for summary in summaries]) > 0.8
@@ -60,10 +61,12 @@ def test_a_strong_rule_always_comes_back_and_a_marginal_one_does_not():
     assert strong == 1 > min(share for _, share in marginal)
 
 
+@pytest.mark.slow
 def test_resampling_gives_one_result_for_any_number_of_jobs():
     assert stability(n_jobs=2) == stability()
 
 
+@pytest.mark.slow
 def test_resampling_gives_the_same_result_on_a_dask_cluster():
     distributed = pytest.importorskip("distributed")
     cluster = distributed.LocalCluster(

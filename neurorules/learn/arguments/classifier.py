@@ -1,3 +1,0 @@
-"""Moved."""
-
-from neurorules.learn.classifiers import ArgumentClassifier as ArgumentClassifier

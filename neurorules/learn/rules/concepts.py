@@ -1,3 +1,0 @@
-"""Moved."""
-
-from neurorules.tabular.column_tests import OneOf as OneOf

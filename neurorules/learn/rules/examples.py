@@ -1,3 +1,0 @@
-"""Moved."""
-
-from neurorules.learn.tables import Examples as Examples

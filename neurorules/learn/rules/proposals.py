@@ -1,3 +1,0 @@
-"""Moved."""
-
-from neurorules.learn.rules.search import local_rules as local_rules
