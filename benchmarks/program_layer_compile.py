@@ -15,11 +15,11 @@ from pathlib import Path
 
 from neurorules.errors import LimitError
 from neurorules.language.parser import parse_program
-from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights, without_cycles
-from neurorules.logic.circuit.graph import Graph
-from neurorules.logic.circuit.orders import candidate_orders
+from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
 from neurorules.logic.formula import And, Or
+from neurorules.logic.graph import Graph, without_cycles
 from neurorules.logic.grounding import ground_questions
+from neurorules.logic.orders import candidate_orders
 
 CARRY = (Path(__file__).parents[1] / "examples" / "addition" / "carry.nr").read_text()
 

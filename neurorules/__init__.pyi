@@ -4,6 +4,7 @@ from . import nn as nn
 from .argumentation.graph import ArgumentGraph as ArgumentGraph
 from .errors import NeurorulesError as NeurorulesError
 from .errors import NeurorulesWarning as NeurorulesWarning
+from .formats.images.folder import read_image_folder as read_image_folder
 from .formats.tables import Layout as Layout
 from .formats.tables import read_table as read_table
 from .formats.tables import write_table as write_table
@@ -14,7 +15,6 @@ from .learn.concepts.explanations import Explanations as Explanations
 from .learn.concepts.explanations import explain_reasoner as explain_reasoner
 from .learn.concepts.graphs import GraphConcepts as GraphConcepts
 from .learn.concepts.graphs import learn_graph_concepts as learn_graph_concepts
-from .learn.concepts.images import read_image_folder as read_image_folder
 from .learn.concepts.model import ConceptModel as ConceptModel
 from .learn.concepts.training import learn_concepts as learn_concepts
 from .learn.concepts.training import learn_reasoner as learn_reasoner

@@ -11,16 +11,17 @@ from neurorules.language.goals import never_holds
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.models.data import to_table
-from neurorules.tabular.borrowing import bind_program, respelt
-from neurorules.tabular.doubts import doubts
+from neurorules.tabular.lint import likely_slips
+from neurorules.tabular.rules import bind_program
 from neurorules.tabular.usage import compared_columns
+from neurorules.tabular.vocabulary import respelt
 
 
 def check_program(program: Program, data: Any = None) -> list[Diagnostic]:
     vocabulary = program.vocabulary or (None if data is None else _vocabulary_of(to_table(data), program))
     found = checks.check(program if vocabulary is None else respelt(program, vocabulary), vocabulary)
     if vocabulary and vocabulary.target and not any(each.severity == "error" for each in found):
-        found += doubts(bind_program(program, vocabulary))
+        found += likely_slips(bind_program(program, vocabulary))
     return sorted(found, key=lambda each: (each.line, each.column))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from neurorules.errors import DataError
 from neurorules.formats.images import checked_inputs
-from neurorules.formats.images.sheet import picture
+from neurorules.formats.images.pictures import picture
 
 _LONGEST_SIDE = 56
 

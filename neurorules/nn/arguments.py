@@ -12,7 +12,8 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
-from neurorules.argumentation.graph import Argument, ArgumentGraph, Edge, Semantics, class_atoms
+from neurorules.argumentation.graph import ArgumentGraph
+from neurorules.argumentation.parts import Argument, Edge, Semantics, class_atoms
 from neurorules.errors import DataError, SettingError, UnsupportedError
 from neurorules.language.syntax import Struct, Term
 

@@ -14,9 +14,8 @@ from neurorules.language.goals import is_question, never_holds
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Number, Statement, Struct, Term, walk
 from neurorules.language.vocabulary import Column, Kind, Vocabulary, term_value
-from neurorules.logic.circuit import without_cycles
-from neurorules.logic.folding import fold, reachable
-from neurorules.logic.formula import FALSE, Choice, Formula, Input, Ref
+from neurorules.logic.formula import FALSE, Choice, Formula, Input, Ref, fold, reachable
+from neurorules.logic.graph import without_cycles
 from neurorules.logic.grounding import ground
 from neurorules.logic.grounding.arithmetic import FUNCTIONS
 from neurorules.tabular.rows import Rows

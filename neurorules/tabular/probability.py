@@ -16,8 +16,19 @@ from typing import TypeAlias
 import numpy as np
 
 from neurorules.errors import LimitError
-from neurorules.logic.folding import reachable
-from neurorules.logic.formula import FALSE, TRUE, And, Choice, Fixed, Formula, FormulaNode, Input, Or, Ref
+from neurorules.logic.formula import (
+    FALSE,
+    TRUE,
+    And,
+    Choice,
+    Fixed,
+    Formula,
+    FormulaNode,
+    Input,
+    Or,
+    Ref,
+    reachable,
+)
 
 _MAX_STEPS = 20_000
 _TANGLED = (

@@ -11,7 +11,7 @@ from PIL import Image
 import neurorules as nr
 from neurorules.datasets.digits import ADDITION
 from neurorules.experiments import demos
-from neurorules.formats.problog_engine import run_problog
+from neurorules.formats.problog.engines import run_problog
 from tests.cli.running import run, run_json
 from tests.learn.symbols.conftest import brief  # noqa: F401
 from tests.learn.symbols.glyphs import glyph_examples

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from neurorules import errors
-from neurorules.formats.problog_engine import run_problog
+from neurorules.formats.problog.engines import run_problog
 from neurorules.language.parser import parse_program
 from neurorules.logic.query import query
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from neurorules.errors import InferenceError
-from neurorules.formats.problog_engine import run_problog
+from neurorules.formats.problog.engines import run_problog
 from neurorules.language.parser import parse_program
 from neurorules.logic.query import query
 from tests.logic.random_programs import (

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from torch import nn
 
 from neurorules import parse, predict
-from neurorules.argumentation.graph import Semantics
-from neurorules.argumentation.query import query_graph
+from neurorules.argumentation.parts import Semantics
+from neurorules.argumentation.solver import query_graph
 from neurorules.errors import DataError, SettingError, UnsupportedError
 from neurorules.nn.arguments import ArgumentNetwork, graph_from_mlp
 from tests.argumentation.graphs import DIAMOND, LOAN, graphs, reference_strengths

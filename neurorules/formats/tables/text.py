@@ -7,7 +7,6 @@ import unicodedata
 
 import numpy as np
 
-from neurorules.language.matching import fold as fold
 from neurorules.language.vocabulary import plain_number
 
 MISSING_WORDS = frozenset(["", *r"? NA na N/A n/a NaN nan NAN -nan NaT NULL null <NA> #N/A \N".split()])  # noqa: SIM905

@@ -19,8 +19,7 @@ from neurorules.learn.rules.probabilities import fit_probabilities
 from neurorules.learn.rules.search import Literal, Rule
 from neurorules.learn.rules.stated import Stated, class_heads
 from neurorules.learn.tables import Examples
-from neurorules.tabular.difference import target_of
-from neurorules.tabular.model import most_probable
+from neurorules.tabular.model import most_probable, target_of
 from neurorules.tabular.rows import Rows
 from neurorules.tabular.rules import TableProgram
 from neurorules.words import counted, listed

@@ -13,10 +13,11 @@ from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Head, Neural, Number, Struct, Term, Variable, rule
 from neurorules.language.vocabulary import Value, term_value
 from neurorules.logic.align.interface import LABEL, SYMBOL, Interface, rules
-from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights, starting_probabilities
+from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
 from neurorules.logic.formula import Learned, Predicted
 from neurorules.logic.graph import Variable as RandomVariable
 from neurorules.logic.grounding import ground
+from neurorules.logic.weights import starting_probabilities
 
 MAX_CELLS = 200_000
 TRUE_LABEL = Struct("true")

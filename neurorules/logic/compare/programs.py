@@ -10,12 +10,13 @@ from neurorules.errors import LimitError
 from neurorules.language.program import Program
 from neurorules.language.syntax import Struct
 from neurorules.logic.answers import from_log, spelt
-from neurorules.logic.circuit import COMPILE_BUDGET, compile_circuit, log_probabilities, log_weights
+from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
 from neurorules.logic.compare.pairing import Pairing
 from neurorules.logic.compare.result import Difference, ProgramComparison
 from neurorules.logic.compare.search import MOST_CASES, TOLERANCE, Search
 from neurorules.logic.compare.sides import Prior, Side, ground_sides
 from neurorules.logic.compare.subjects import Subjects
+from neurorules.logic.graph import COMPILE_BUDGET
 from neurorules.logic.grounding import DEFAULT_BUDGET
 from neurorules.words import counted, listed
 

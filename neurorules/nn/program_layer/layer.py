@@ -13,8 +13,9 @@ from neurorules.errors import DataError, InferenceError, SettingError
 from neurorules.language.parser import parse_term
 from neurorules.language.program import Program
 from neurorules.language.syntax import Struct, walk
-from neurorules.logic.circuit import COMPILE_BUDGET, compile_circuit, shrink
+from neurorules.logic.circuit import compile_circuit, shrink
 from neurorules.logic.formula import Formula, Learned, Predicted, Ref
+from neurorules.logic.graph import COMPILE_BUDGET
 from neurorules.logic.grounding import DEFAULT_BUDGET, Questions, ground_questions
 from neurorules.nn.program_layer.evaluation import CircuitFunction
 from neurorules.nn.program_layer.inputs import AnswerPicker, Batch, suggestion

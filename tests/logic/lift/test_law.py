@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from neurorules.formats.problog_engine import run_problog
+from neurorules.formats.problog.engines import run_problog
 from neurorules.language.parser import parse_program
 from neurorules.logic.align import align
 from neurorules.logic.compare import compare

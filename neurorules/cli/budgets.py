@@ -1,1 +1,0 @@
-from neurorules.cli.query import budget_options  # noqa: F401

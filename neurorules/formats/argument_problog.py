@@ -1,1 +1,0 @@
-from neurorules.formats.problog.arguments import graph_to_problog  # noqa: F401

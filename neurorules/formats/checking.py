@@ -1,1 +1,0 @@
-from neurorules.formats.problog.checking import ExportCheck, compare_answers, compare_queries, row_facts  # noqa: F401

@@ -1,1 +1,0 @@
-from neurorules.formats.drawing import to_dot  # noqa: F401

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from neurorules.formats.images.pictures import picture as picture

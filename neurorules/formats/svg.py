@@ -1,1 +1,0 @@
-from neurorules.formats.drawing import to_svg  # noqa: F401

@@ -1,1 +1,0 @@
-from neurorules.formats.tables.kinds import as_category, boolean_spellings  # noqa: F401

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from neurorules.formats.images.folder import read_image_folder as read_image_folder

@@ -1,1 +1,0 @@
-from neurorules.logic.align.interface import defines, rules  # noqa: F401

@@ -1,1 +1,0 @@
-from neurorules.logic.graph import Graph, Variable  # noqa: F401

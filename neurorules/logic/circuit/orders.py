@@ -1,1 +1,0 @@
-from neurorules.logic.orders import candidate_orders  # noqa: F401

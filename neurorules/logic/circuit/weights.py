@@ -1,1 +1,0 @@
-from neurorules.logic.weights import outcome_count, remainder  # noqa: F401

@@ -1,1 +1,0 @@
-from neurorules.logic.formula import fold, reachable  # noqa: F401
