@@ -44,15 +44,16 @@ def test_the_demo_learns_addition_from_handwritten_digits(monkeypatch):
 
 def test_with_no_mnist_the_demo_offers_the_bundled_digits(monkeypatch, tmp_path):
     def refuse(*_, **__):
-        raise RuntimeError("Error downloading train-images-idx3-ubyte.gz:\nno route")
+        raise OSError("no route")
 
     monkeypatch.setenv("NEURORULES_DATA", "")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr("torchvision.datasets.MNIST", refuse)
+    monkeypatch.setattr("pooch.retrieve", refuse)
 
     message = run("demo", "mnist-addition", "-o", "out", status=2).stderr
 
-    assert "cannot download MNIST: no route" in message
+    assert "cannot download" in message
+    assert "no route" in message
     assert "--digits" in message
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import io
 import warnings
 from collections import Counter
@@ -13,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from neurorules.errors import DataError, NeurorulesWarning
 from neurorules.files import PathLike, read_bytes, replacing
+from neurorules.formats.images.arrays import checked_inputs
 
 # Only formats that Pillow decodes itself: for PostScript it would start another program.
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
@@ -92,3 +94,28 @@ def write_sheet(path: PathLike, rows: Mapping[str, np.ndarray]) -> None:
 def picture(planes: np.ndarray) -> Image.Image:
     pixels = planes[:3].transpose(1, 2, 0) if len(planes) in (3, 4) else planes.mean(axis=0)
     return Image.fromarray((255 * pixels).round().astype(np.uint8))
+
+
+class Pictures:
+    """Examples as small `data:` addresses, on one scale of brightness. Inputs that are no images have none."""
+
+    def __init__(self, inputs: np.ndarray) -> None:
+        self._images: np.ndarray | None = None
+        try:
+            self._images = checked_inputs(inputs, "inputs")
+        except DataError:
+            return
+        self._darkest = float(self._images.min())
+        self._span = float(self._images.max()) - self._darkest or 1.0
+
+    @property
+    def noun(self) -> str:
+        return "input" if self._images is None else "image"
+
+    def address(self, example: int, slot: int) -> str | None:
+        if self._images is None:
+            return None
+        image = picture((self._images[example, slot].astype(np.float64) - self._darkest) / self._span)
+        image.thumbnail((_TILE, _TILE))
+        image.save(file := io.BytesIO(), "PNG", optimize=True)
+        return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
