@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
+from neurorules.argumentation.compare import compare_decisions, compare_strengths
+from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.errors import DataError, SettingError
+from neurorules.language.program import Program
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.logic.verdict import Comparison
 from neurorules.models.data import to_table, vocabulary_with
@@ -19,87 +20,75 @@ from neurorules.models.protocol import Model
 from neurorules.models.queries import parse_goals
 from neurorules.models.tables import labels_in, rows_for
 from neurorules.tabular.compare import common_vocabulary, compare_models, compare_programs
-from neurorules.tabular.rows import Rows
 from neurorules.tabular.usage import implied_vocabulary
 from neurorules.tabular.vocabulary import allowing
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two models, and the arguments of `compare`."""
+    """Two models, and the arguments of `compare`. A model with networks stands as its program."""
 
-    models: tuple[Model, Model]
+    first: Model
+    second: Model
     data: Any
     target: str | None
     align: bool
     queries: str | Sequence[str]
-    budgets: dict[str, int]
+    budgets: dict[str, Any]
 
     def compare(self) -> Comparison:
-        if self.queries and (self.align or self.data is not None or self.has_graph):
+        if self.queries and (self.align or self.data is not None or self.graphs):
             raise SettingError(
                 "queries are for comparing two programs as they stand: no data, graph or aligning"
             )
         return next(run for applies, run in _ALGORITHMS if applies(self))(self)
 
-    @cached_property
-    def sides(self) -> list[ProgramAdapter]:
-        """Networks play no part, so a model that has them stands as its program."""
-        return [m if isinstance(m, ProgramAdapter) else ProgramAdapter(m.program) for m in self.models]
+    @property
+    def programs(self) -> tuple[Program, Program]:
+        return self.first.program, self.second.program
 
     @property
-    def texts(self) -> tuple[Any, Any]:
-        first, second = self.sides
-        return first.subject, second.subject
+    def graphs(self) -> list[ArgumentGraph]:
+        return [each.graph for each in (self.first, self.second) if isinstance(each, GraphAdapter)]
 
     @property
-    def has_graph(self) -> bool:
-        return any(isinstance(side, GraphAdapter) for side in self.sides)
-
-    @property
-    def declares_columns(self) -> bool:
-        return not self.queries and any(text.vocabulary for text in self.texts)
+    def has_columns(self) -> bool:
+        return self.data is not None or any(program.vocabulary for program in self.programs)
 
     @cached_property
     def implied(self) -> Vocabulary | None:
-        return None if self.queries else implied_vocabulary(self.texts, self.target)
-
-    def on_rows(self) -> tuple[Vocabulary, Rows, np.ndarray | None]:
-        table = to_table(self.data)
-        vocabulary = vocabulary_with(table, [side.stand_in for side in self.sides], self.target)
-        rows = rows_for([side.over(vocabulary) for side in self.sides], table)
-        vocabulary = allowing(vocabulary, rows)
-        return vocabulary, rows, labels_in(table, vocabulary)
+        return implied_vocabulary(self.programs, self.target)
 
 
 def _aligned(pair: Pair) -> Comparison:
     from neurorules.logic.align import align
 
-    if pair.data is not None or pair.has_graph:
+    if pair.data is not None or pair.graphs:
         raise SettingError("aligning takes two programs over symbols, and no data")
-    return align(*pair.texts)
+    return align(*pair.programs)
 
 
-def _with_a_graph(pair: Pair) -> Comparison:
-    from neurorules.argumentation.compare import compare_decisions, compare_strengths
+def _over_columns(pair: Pair) -> Comparison:
+    models = pair.first, pair.second
+    sides = [each if isinstance(each, ProgramAdapter) else ProgramAdapter(each.program) for each in models]
+    stand_ins, vocabulary, rows, labels = [side.stand_in for side in sides], None, None, None
+    if pair.data is not None:
+        vocabulary = vocabulary_with(table := to_table(pair.data), stand_ins, pair.target)
+        rows = rows_for([side.over(vocabulary) for side in sides], table)
+        labels = labels_in(table, vocabulary := allowing(vocabulary, rows))
+    if pair.graphs or vocabulary is None:
+        vocabulary = common_vocabulary(stand_ins[0], stand_ins[1], vocabulary)
+    first, second = (side.over(vocabulary) for side in sides)
+    return (compare_decisions if pair.graphs else compare_models)(first, second, rows, labels)
 
-    (first, second), graphs = pair.sides, [s.graph for s in pair.sides if isinstance(s, GraphAdapter)]
-    if len(graphs) == 2 and not (pair.declares_columns or any(graph.inputs for graph in graphs)):
-        return compare_strengths(*graphs)
-    if pair.data is None and not pair.declares_columns:
+
+def _by_strengths(pair: Pair) -> Comparison:
+    if len(pair.graphs) < 2 or any(graph.inputs for graph in pair.graphs):
         raise DataError(
-            f"neither {first.name} nor {second.name} declares columns and a target, "
+            f"neither {pair.first.name} nor {pair.second.name} declares columns and a target, "
             "so they have no decisions to compare; give a table with --data"
         )
-    vocabulary, rows, labels = (None, None, None) if pair.data is None else pair.on_rows()
-    common = common_vocabulary(first.stand_in, second.stand_in, vocabulary)
-    return compare_decisions(first.over(common), second.over(common), rows, labels)
-
-
-def _rules_on_rows(pair: Pair) -> Comparison:
-    vocabulary, rows, labels = pair.on_rows()
-    first, second = (side.over(vocabulary) for side in pair.sides)
-    return compare_models(first, second, rows, labels)
+    return compare_strengths(*pair.graphs)
 
 
 def _first_order(pair: Pair) -> Comparison:
@@ -107,14 +96,14 @@ def _first_order(pair: Pair) -> Comparison:
 
     if pair.target is not None:
         raise SettingError(f"the programs are not both rules over columns that conclude {pair.target}")
-    return compare(*pair.texts, goals=parse_goals(pair.queries), **pair.budgets)
+    return compare(*pair.programs, goals=parse_goals(pair.queries), **pair.budgets)
 
 
 _ALGORITHMS: list[tuple[Callable[[Pair], object], Callable[[Pair], Comparison]]] = [
     (lambda pair: pair.align, _aligned),
-    (lambda pair: pair.has_graph, _with_a_graph),
-    (lambda pair: pair.data is not None, _rules_on_rows),
-    (lambda pair: pair.declares_columns, lambda pair: compare_programs(*pair.texts)),
-    (lambda pair: pair.implied is not None, lambda pair: compare_programs(*pair.texts, pair.implied)),
+    (lambda pair: pair.queries, _first_order),
+    (lambda pair: pair.has_columns, _over_columns),
+    (lambda pair: pair.graphs, _by_strengths),
+    (lambda pair: pair.implied, lambda pair: compare_programs(*pair.programs, pair.implied)),
     (lambda pair: True, _first_order),
 ]

@@ -10,11 +10,12 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from neurorules.errors import DataError
+from neurorules.errors import DataError, SettingError
 from neurorules.formats.tables import Layout, Table, as_table, borrow_vocabulary, read_chunks, read_table
 from neurorules.language.checks import undefined_calls
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Vocabulary
+from neurorules.tabular.usage import implied_vocabulary
 from neurorules.tabular.vocabulary import borrow, merge
 
 
@@ -57,6 +58,16 @@ def naming(data: Any) -> Iterator[None]:
         if file := as_file(data):
             raise DataError(f"{file.path}: {error}") from None
         raise
+
+
+def vocabulary_for(program: Program, data: Any, target: str | None) -> Vocabulary:
+    """With no data, the program's own, or the one that its rules imply."""
+    if data is not None:
+        return vocabulary_with(to_table(data), [program], target)
+    if vocabulary := program.vocabulary or implied_vocabulary([program], target):
+        return vocabulary
+    name = program.source.name
+    raise SettingError(f"{name} is not rules over columns with one conclusion: name it with --target")
 
 
 def vocabulary_with(table: Table, programs: Sequence[Program], target: str | None = None) -> Vocabulary:

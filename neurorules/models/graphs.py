@@ -24,6 +24,7 @@ from neurorules.language.program import Program
 from neurorules.language.syntax import Term
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.models.curve import Coverage, Curve, measure, spread
+from neurorules.models.data import vocabulary_for
 from neurorules.models.findings import Definition, Findings, RuleLine, Section, Sentence, Wording
 from neurorules.models.programs import ProgramAdapter
 from neurorules.models.protocol import Bound
@@ -93,7 +94,7 @@ class GraphAdapter(ProgramAdapter):
         return self.graph
 
     def guarded(self, data: Any = None, *, target: str | None = None) -> GraphModel:
-        return self.over(self.vocabulary_for(data, target))
+        return self.over(vocabulary_for(self.stand_in, data, target))
 
     def over(self, vocabulary: Vocabulary) -> GraphModel:
         return GraphModel(self.graph, with_own_target(vocabulary, self.graph.vocabulary))

@@ -49,6 +49,7 @@ class ProgramAdapter(Model):
             yield self.on_table(guarded, table)
 
     def guarded(self, data: Any = None, *, target: str | None = None) -> Any:
+        from neurorules.models.data import vocabulary_for
         from neurorules.tabular.lint import warn_of_slips
 
         if any(isinstance(clause.heads[0].probability, Neural) for clause in self.program.clauses):
@@ -56,19 +57,7 @@ class ProgramAdapter(Model):
                 f"{self.name} reads a network, and its text alone cannot run: use the .nrm file or the "
                 "model that holds the network"
             )
-        return warn_of_slips(self.over(self.vocabulary_for(data, target)))
-
-    def vocabulary_for(self, data: Any, target: str | None) -> Vocabulary:
-        from neurorules.models.data import to_table, vocabulary_with
-        from neurorules.tabular.usage import implied_vocabulary
-
-        if data is not None:
-            return vocabulary_with(to_table(data), [self.stand_in], target)
-        if vocabulary := self.stand_in.vocabulary or implied_vocabulary([self.stand_in], target):
-            return vocabulary
-        raise SettingError(
-            f"{self.name} is not rules over columns with one conclusion: name it with --target"
-        )
+        return warn_of_slips(self.over(vocabulary_for(self.stand_in, data, target)))
 
     def over(self, vocabulary: Vocabulary) -> Any:
         from neurorules.tabular.rules import bind_program

@@ -11,8 +11,7 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import metadata
 from typing import Any
@@ -72,37 +71,39 @@ def write_model_file(path: PathLike, model: ModelFile) -> None:
 
 
 def read_model_program(path: PathLike) -> Program:
-    """The program alone."""
-    with _opened(path) as archive:
-        archive.manifest()
-        return archive.program(_PROGRAM)
+    return _Archive(path).program(_PROGRAM)
 
 
 def read_model_file(path: PathLike) -> ModelFile:
-    with _opened(path) as archive:
-        manifest = archive.manifest()
-        if not isinstance(network := manifest.get("network"), dict):
-            raise damaged(path, "its manifest describes no network")
-        try:
-            weights = safetensors.numpy.load(archive.read(_WEIGHTS))
-        except (SafetensorError, KeyError, TypeError) as error:
-            raise damaged(path, f"{_WEIGHTS} cannot be read ({error})") from None
-        table = archive.program(_TABLE) if _TABLE in archive.members.namelist() else None
-        kind = str(manifest.get("kind", "symbols"))
-        return ModelFile(kind, archive.program(_PROGRAM), network, weights, table, path)
+    archive = _Archive(path)
+    if not isinstance(network := archive.manifest.get("network"), dict):
+        raise damaged(path, "its manifest describes no network")
+    try:
+        weights = safetensors.numpy.load(archive.read(_WEIGHTS))
+    except (SafetensorError, KeyError, TypeError) as error:
+        raise damaged(path, f"{_WEIGHTS} cannot be read ({error})") from None
+    table = archive.program(_TABLE) if _TABLE in archive.members.namelist() else None
+    kind = str(archive.manifest.get("kind", "symbols"))
+    return ModelFile(kind, archive.program(_PROGRAM), network, weights, table, path)
 
 
 def damaged(path: PathLike, cause: str) -> DataError:
     return DataError(f"{path}: this model file is damaged: {cause}")
 
 
-@dataclass(frozen=True)
 class _Archive:
-    path: PathLike
-    members: zipfile.ZipFile
-    size: int
+    def __init__(self, path: PathLike) -> None:
+        content = read_bytes(path)
+        try:
+            self.members = zipfile.ZipFile(io.BytesIO(content))
+        except (zipfile.BadZipFile, ValueError, NotImplementedError):
+            if content.startswith(ZIP_SIGNATURE):
+                raise damaged(path, "its index cannot be read; was it copied whole?") from None
+            raise DataError(f"{path}: this is not a neurorules model: a .nrm file is a ZIP archive") from None
+        self.path, self.size = path, len(content)
+        self.manifest = self._manifest()
 
-    def manifest(self) -> dict[str, Any]:
+    def _manifest(self) -> dict[str, Any]:
         if _MANIFEST not in self.members.namelist():
             raise DataError(f"{self.path}: this is not a neurorules model: the archive has no {_MANIFEST}")
         content = self.read(_MANIFEST)
@@ -140,16 +141,3 @@ class _Archive:
                 return stream.read(member.file_size + 1)
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
             raise damaged(self.path, f"{name} cannot be unpacked ({error})") from None
-
-
-@contextmanager
-def _opened(path: PathLike) -> Iterator[_Archive]:
-    content = read_bytes(path)
-    try:
-        members = zipfile.ZipFile(io.BytesIO(content))
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
-        if content.startswith(ZIP_SIGNATURE):
-            raise damaged(path, "its index cannot be read; was it copied whole?") from None
-        raise DataError(f"{path}: this is not a neurorules model: a .nrm file is a ZIP archive") from None
-    with members:
-        yield _Archive(path, members, len(content))

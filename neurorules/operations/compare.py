@@ -33,4 +33,4 @@ def compare(
     conclusions, within the budgets that `query` has.
     """
     budgets = {"max_steps": max_steps, "compile_budget": compile_budget}
-    return Pair((as_model(first), as_model(second)), data, target, align, queries, budgets).compare()
+    return Pair(as_model(first), as_model(second), data, target, align, queries, budgets).compare()

@@ -12,13 +12,13 @@ from markupsafe import Markup
 
 from neurorules.errors import DataError
 from neurorules.formats.images import checked_inputs, checked_labels, read_examples
+from neurorules.formats.images.pictures import Pictures
 from neurorules.formats.problog.checking import ExportCheck
 from neurorules.language.printer import wrap
 from neurorules.language.vocabulary import Value, Vocabulary
 from neurorules.models.curve import Curve, accuracy, coverage, measure, most_useful_first, spread
 from neurorules.models.data import as_file, naming
 from neurorules.models.findings import Findings, Gallery, Mistake, Reading, RuleLine, Section, Wording
-from neurorules.models.pictures import Pictures
 from neurorules.models.protocol import Bound, Model, Predictions
 from neurorules.models.sentences import definitions, probability_of
 from neurorules.models.symbols.exports import check_readings
