@@ -21,8 +21,7 @@ import neurorules as nr
 from neurorules import datasets
 from neurorules.formats.tables import infer_vocabulary
 from neurorules.learn.arguments.genome import joined, size
-from neurorules.learn.arguments.learn import GraphSpace
-from neurorules.learn.arguments.search import evolve
+from neurorules.learn.arguments.search import GraphSearch, evolve
 from neurorules.learn.arguments.settings import ArgumentSettings
 
 HIDDEN_ONLY = {"max_joint": 1}
@@ -115,9 +114,9 @@ def random_genome(breeder):
     return breeder.repaired(genome)
 
 
-def search_scores(examples, space, seed):
+def search_scores(examples, limits, seed):
     """The best score that each search reaches in the processor time that the genetic one takes."""
-    start, genetic = time.process_time(), space.search(examples, np.random.default_rng(seed))
+    start, genetic = time.process_time(), GraphSearch.on(examples, limits, np.random.default_rng(seed))
     seeds = genetic.greedy()
     score = genetic.default_score()
     found = {"greedy, once": genetic.best(score)}
@@ -128,7 +127,10 @@ def search_scores(examples, space, seed):
         "random": lambda search: search.trained([random_genome(search.breeder) for _ in range(8)]),
     }
     for name, step in steps.items():
-        end, search = time.process_time() + seconds, space.search(examples, np.random.default_rng(seed))
+        end, search = (
+            time.process_time() + seconds,
+            GraphSearch.on(examples, limits, np.random.default_rng(seed)),
+        )
         while time.process_time() < end:
             step(search)
         found[name] = search.best(score)
@@ -143,8 +145,8 @@ def search(seeds):
         data, settings = load(), ArgumentSettings(max_edges=edges)
         vocabulary = infer_vocabulary(data.table, data.target)
         examples = as_examples(data.table, vocabulary)
-        space = GraphSpace(settings.forms, settings.limits(classes=2))
-        runs = [search_scores(examples, space, seed) for seed in range(seeds)]
+        limits = settings.limits(classes=2)
+        runs = [search_scores(examples, limits, seed) for seed in range(seeds)]
         for method in runs[0]:
             score, right, count, seconds = np.mean([run[method] for run in runs], axis=0)
             print(

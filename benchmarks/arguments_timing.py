@@ -19,8 +19,7 @@ from rules_common import as_examples
 from neurorules import datasets
 from neurorules.formats.tables import infer_vocabulary, write_table
 from neurorules.learn.arguments import search as search_module
-from neurorules.learn.arguments.learn import GraphSpace
-from neurorules.learn.arguments.search import ISLAND_SIZE, evolve, generation
+from neurorules.learn.arguments.search import ISLAND_SIZE, GraphSearch, evolve, generation
 from neurorules.learn.arguments.settings import ArgumentSettings
 from neurorules.learn.arguments.training import train
 
@@ -70,9 +69,7 @@ def train_alone(examples, individual):
 
 def one_generation(data, edges):
     vocabulary, settings = infer_vocabulary(data.table, data.target), ArgumentSettings(max_edges=edges)
-    search = GraphSpace(settings.forms, settings.limits(2)).search(
-        as_examples(data.table, vocabulary), np.random.default_rng(0)
-    )
+    search = GraphSearch.on(as_examples(data.table, vocabulary), settings.limits(2), np.random.default_rng(0))
     examples = search.breeder.catalogue.examples
     evolve(search, search.greedy(), search.default_score(), ArgumentSettings(generations=3))
     with patch.object(search_module, "train", wraps=train) as spy:

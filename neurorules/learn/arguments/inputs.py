@@ -10,14 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from neurorules.language.vocabulary import Column, Kind
+from neurorules.learn.arguments.settings import LINES
 from neurorules.tabular.column_tests import HEIGHTS, Membership
 from neurorules.tabular.rows import MISSING, Rows
 
 _OPPOSITES = (("is", "is_not"), ("above", "at_most"), ("rising", "falling"))
 OPPOSITE = dict(_OPPOSITES) | {right: left for left, right in _OPPOSITES}
-
-LINES = "lines"
-"""The plainest fuzzy form: one slope across the column's whole range."""
 
 _MOST_CATEGORIES = 128
 _MOST_CUTS = 128

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.argumentation.model import GraphModel
-from neurorules.learn.arguments.breeding import Breeder
-from neurorules.learn.arguments.edge_scores import Catalogue
 from neurorules.learn.arguments.genome import Genome, Individual, inputs_of
-from neurorules.learn.arguments.inputs import LINES, can_be_fuzzy, numbers_of
+from neurorules.learn.arguments.inputs import can_be_fuzzy, numbers_of
 from neurorules.learn.arguments.search import GraphSearch, evolve
-from neurorules.learn.arguments.settings import ArgumentSettings, GraphLimits, Score
+from neurorules.learn.arguments.settings import LINES, ArgumentSettings, GraphLimits, Score
 from neurorules.learn.arguments.training import Batch, TrainingRows, train
 from neurorules.learn.arguments.writing import write_graph
 from neurorules.learn.run import Learned, Run
@@ -28,8 +26,6 @@ from neurorules.words import counted
 _SEARCHED_ROWS = 50_000
 _FOLDS = 5
 _FEWEST_ROWS, _MOST_ROWS = 30, 1000
-# A slope across a whole range is shallow, so a sharp boundary takes large weights.
-_LINEAR_DECAY = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -80,36 +76,21 @@ class GraphSummary:
         return "\n".join(lines)
 
 
-class GraphSpace(NamedTuple):
-    """The graphs that a search may try. In a linear one, each numeric column is one straight line."""
-
-    forms: Collection[str]
-    limits: GraphLimits
-
-    @property
-    def linear(self) -> bool:
-        return LINES in self.forms
-
-    def search(self, examples: Examples, random: np.random.Generator) -> GraphSearch:
-        rows = TrainingRows(examples, _LINEAR_DECAY if self.linear else 1.0)
-        return GraphSearch(Breeder(Catalogue(rows, self.forms), self.limits, random))
-
-
 def learn(examples: Examples, settings: ArgumentSettings, run: Run) -> Learned[ArgumentGraph, GraphSummary]:
     limits, random = settings.limits(len(examples.target.values)), np.random.default_rng(run.seed)
     weighted = examples.weighted(None)
     sample = np.sort(random.permutation(len(weighted))[:_SEARCHED_ROWS])
     # The matrices are too small for threads to pay, and one thread sums them in one order everywhere.
     with run.bar("Searching structures", settings.generations + 1) as advance, threadpool_limits(1):
-        space = _choose_space(weighted, GraphSpace(settings.forms, limits), random)
-        search = space.search(weighted.take(sample), random)
+        limits = _linear_or_full(weighted, limits, random)
+        search = GraphSearch.on(weighted.take(sample), limits, random)
         seeds = search.greedy()
         advance()
         score = search.default_score()
         if settings.sparsity is not None:
             score = replace(score, sparsity=float(settings.sparsity))
         # A linear graph is for a table so small that a longer search would fit chance.
-        if not space.linear:
+        if LINES not in limits.forms:
             evolve(search, seeds, score, settings, run.jobs, advance)
     found = search.front()
     if len(sample) < len(weighted):
@@ -118,7 +99,7 @@ def learn(examples: Examples, settings: ArgumentSettings, run: Run) -> Learned[A
     return Learned(summary.best.graph, summary)
 
 
-def _choose_space(examples: Examples, allowed: GraphSpace, random: np.random.Generator) -> GraphSpace:
+def _linear_or_full(examples: Examples, allowed: GraphLimits, random: np.random.Generator) -> GraphLimits:
     """Cross-validate linear graphs against full ones, which must win by more than a standard error.
 
     Among thousands of cuts and pairs, some will fit a few dozen rows by chance.
@@ -128,12 +109,12 @@ def _choose_space(examples: Examples, allowed: GraphSpace, random: np.random.Gen
         return allowed
     if not any(can_be_fuzzy(column, numbers_of(rows, column)) for column in rows.vocabulary.columns):
         return allowed
-    linear = GraphSpace([LINES], replace(allowed.limits, max_depth=1, max_joint=1))
+    linear = replace(allowed, forms=[LINES], max_depth=1, max_joint=1)
     stratified, gains = np.lexsort((random.random(len(rows)), examples.labels)), []
     for fold in range(_FOLDS):
         held = stratified[fold::_FOLDS]
         kept = examples.take(np.setdiff1d(stratified, held))
-        genomes = [_greedy(space.search(kept, random)) for space in (linear, allowed)]
+        genomes = [_greedy(GraphSearch.on(kept, limits, random)) for limits in (linear, allowed)]
         errors = [_errors(genome, TrainingRows(examples.take(held))) for genome in genomes]
         gains += (errors[0] - errors[1]).tolist()
     return allowed if np.mean(gains) > np.std(gains) / np.sqrt(len(gains)) else linear

@@ -9,18 +9,23 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 
+import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from neurorules.learn.arguments.breeding import Breeder
+from neurorules.learn.arguments.edge_scores import Catalogue
 from neurorules.learn.arguments.genome import Gene, Genome, Individual
-from neurorules.learn.arguments.settings import ArgumentSettings, Score
-from neurorules.learn.arguments.training import train
+from neurorules.learn.arguments.settings import LINES, ArgumentSettings, GraphLimits, Score
+from neurorules.learn.arguments.training import TrainingRows, train
+from neurorules.learn.tables import Examples
 
 # Greedy selection gives up this far beyond the last edge that raised the score.
 _UNPAID_EDGES = 30
 _SHARPENING_ROUNDS = 12
 _LEAST_SAVING = 1.0
+# A slope across a whole range is shallow, so a sharp boundary takes large weights.
+_LINEAR_DECAY = 1 / 8
 
 ISLAND_SIZE = 12
 GENERATIONS_APART = 5
@@ -39,6 +44,11 @@ class GraphSearch:
         self.breeder = breeder
         self._known: dict[frozenset[Gene], Individual] = {}
         self._by_size: dict[int, Individual] = {}
+
+    @classmethod
+    def on(cls, examples: Examples, limits: GraphLimits, random: np.random.Generator) -> GraphSearch:
+        rows = TrainingRows(examples, _LINEAR_DECAY if LINES in limits.forms else 1.0)
+        return cls(Breeder(Catalogue(rows, limits.forms), limits, random))
 
     def trained(self, genomes: Sequence[Genome]) -> list[Individual]:
         keys = [frozenset(genome) for genome in genomes]

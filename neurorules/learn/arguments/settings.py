@@ -13,6 +13,8 @@ from neurorules.language.vocabulary import Kind, Vocabulary
 from neurorules.learn.run import require_count
 
 NUMERIC_FORMS = ("thresholds", "bins", "fuzzy")
+LINES = "lines"
+"""The plainest fuzzy form: one slope across the column's whole range."""
 USUAL_EDGES = 20
 
 
@@ -56,7 +58,7 @@ class ArgumentSettings:
                 f"telling {classes} classes apart takes at least {classes - 1} edges"
             )
         return GraphLimits(
-            edges, self.max_depth, self.max_width, self.max_out_degree or edges, self.max_joint
+            self.forms, edges, self.max_depth, self.max_width, self.max_out_degree or edges, self.max_joint
         )
 
 
@@ -64,6 +66,7 @@ class ArgumentSettings:
 class GraphLimits:
     """`max_depth` counts the edges on a path, so 1 allows no hidden argument."""
 
+    forms: Collection[str]
     max_edges: int
     max_depth: int
     max_width: int

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple, TypeAlias
@@ -37,7 +37,7 @@ class Effort(NamedTuple):
 
 class Solution(NamedTuple):
     stages: Stages
-    default: int | None
+    default: int
     cost: float
 
     @property
@@ -56,24 +56,17 @@ class RuleSearch:
     favourite: int | None = None
     meter: Meter = field(default_factory=Meter)
 
-    def choose_default(self, start: Mapping[int, Sequence[Body]], effort: Effort) -> Solution:
-        """Leave without rules the class that is hardest to describe."""
+    def solve(self, start: Stages, effort: Effort, default: int | None = None) -> Solution:
+        """Unless the `default` is given, leave without rules the class that is hardest to describe."""
         classes = self.bits.layout.classes
-        if len(classes) == 1:
-            return Solution({}, classes[0], 0.0)
-        if len(classes) == 2:
-            return self._either_way(start, effort)
-        return self.order_classes(start, effort)
+        others = [label for label in classes if label != default]
+        if len(others) > (2 if default is None else 1):
+            return self.order_classes(start, effort, default)
+        if default is not None:
+            return self.improve({label: start.get(label, []) for label in others}, default, effort)
+        return self._either_way(start, effort) if len(classes) == 2 else Solution({}, classes[0], 0.0)
 
-    def each_class(self, start: Mapping[int, Sequence[Body]], effort: Effort) -> Solution:
-        """Rules for every class against all the others, with no default."""
-        found = self._against_the_rest(start, effort)
-        cost = sum(rebuilder.cost for rebuilder in found.values())
-        return Solution({label: rebuilder.bodies for label, rebuilder in found.items()}, None, cost)
-
-    def order_classes(
-        self, start: Mapping[int, Sequence[Body]], effort: Effort, default: int | None = None
-    ) -> Solution:
+    def order_classes(self, start: Stages, effort: Effort, default: int | None) -> Solution:
         """Rules for many classes. A class that comes late need not exclude the rows of the earlier ones."""
         brief = Effort(min(2, effort.patience), effort.work / 4)
         alone = self._against_the_rest(start, brief)
@@ -137,7 +130,7 @@ class RuleSearch:
     def _rebuilt(self, task: Task, start: Sequence[Body], limits: SizeLimits, effort: Effort) -> Rebuilder:
         return Rebuilder(task, limits, self.rng, start).run(*effort)
 
-    def _against_the_rest(self, start: Mapping[int, Sequence[Body]], effort: Effort) -> dict[int, Rebuilder]:
+    def _against_the_rest(self, start: Stages, effort: Effort) -> dict[int, Rebuilder]:
         layout = self.bits.layout
         each = effort.shared(len(layout.classes))
         return {
@@ -145,7 +138,7 @@ class RuleSearch:
             for label in layout.classes
         }
 
-    def _either_way(self, start: Mapping[int, Sequence[Body]], effort: Effort) -> Solution:
+    def _either_way(self, start: Stages, effort: Effort) -> Solution:
         """Let both classes try, and give the rest of the effort to the one whose rules are shorter."""
         rivals = self._against_the_rest(start, Effort(effort.patience, effort.work / 12))
         first, second = rivals
@@ -190,5 +183,5 @@ class RuleSearch:
                 label: cheapest_cut(tasks[label], stages[label], whole_rule=left.rules < 0)
                 for label in stages
             }
-            label = min(cuts, key=lambda label: cuts[label].loss)
-            stages[label] = cuts[label].bodies
+            label = min(cuts, key=lambda label: cuts[label][0])
+            stages[label] = cuts[label][1]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -52,20 +53,10 @@ class Count:
         for (concept, positive), tally in zip(self.members, tallies, strict=True):
             if isinstance(concept, Threshold) and concept.column not in variables:
                 body.append(binding(concept.column, variables))
-            cases = (
-                chain(
-                    ",",
-                    [
-                        *goals([(concept, sign)], variables),
-                        Struct("=", (tally, Number(int(sign == positive)))),
-                    ],
-                )
-                for sign in (positive, not positive)
-            )
-            body.append(chain(";", cases))
-        total: Term = tallies[0]
-        for tally in tallies[1:]:
-            total = Struct("+", (total, tally))
+            met = [*goals([(concept, positive)], variables), Struct("=", (tally, Number(1)))]
+            unmet = [*goals([(concept, not positive)], variables), Struct("=", (tally, Number(0)))]
+            body.append(chain(";", [chain(",", met), chain(",", unmet)]))
+        total = reduce(lambda left, right: Struct("+", (left, right)), list[Term](tallies))
         return Clause(
             (Head(head),),
             (*body, Struct("is", (head.args[0], total))),
@@ -125,9 +116,7 @@ def _by_beam(space: ConceptSpace, task: Task, rng: np.random.Generator) -> Body:
     table = space.bits.table(concepts, rows)
     table = np.stack([table, 1 - table], axis=2).reshape(len(rows), -1)
     literals = (2 * concepts[:, None] + (0, 1)).ravel()
-    columns = np.unique([space.concepts[index].column.predicate for index in concepts], return_inverse=True)[
-        1
-    ].repeat(2)
+    columns = np.repeat([space.concepts[index].column.predicate for index in concepts], 2)
     costs = space.bits.costs[literals & ~1]
     own, weights = space.examples.labels[rows] == task.label, space.examples.weights[rows]
     beam: list[Body] = [()]
@@ -138,13 +127,8 @@ def _by_beam(space: ConceptSpace, task: Task, rng: np.random.Generator) -> Body:
         )
         for row, body in zip(scores, beam, strict=True):
             row[np.isin(columns, columns[list(body)])] = np.inf
-        ranked = [
-            divmod(index, len(literals))
-            for index in np.argsort(scores, axis=None, kind="stable")[: 6 * _WIDTH].tolist()
-        ]
-        children = [
-            _canonical((*beam[parent], new)) for parent, new in ranked if scores[parent, new] < np.inf
-        ]
+        ranked = np.argsort(scores, axis=None, kind="stable")[: min(6 * _WIDTH, np.isfinite(scores).sum())]
+        children = [_canonical((*beam[i // len(literals)], i % len(literals))) for i in ranked.tolist()]
         if not children or members > len(best[1]) + 4:
             break
         beam = list(dict.fromkeys(children))[:_WIDTH]

@@ -63,7 +63,6 @@ class Draft:
 
 
 def draft_of(space: ConceptSpace, solution: Solution, helpers: list[Helper]) -> Draft:
-    assert solution.default is not None
     rules = tuple(
         DraftRule(label, tuple((space.concepts[concept], positive) for concept, positive in literals))
         for label, literals in as_ruleset(solution).rules

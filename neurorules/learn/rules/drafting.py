@@ -19,7 +19,7 @@ from neurorules.learn.rules.grow import stem_masks
 from neurorules.learn.rules.known import KnownRules
 from neurorules.learn.rules.parity import parity_rules
 from neurorules.learn.rules.rebuild import Rebuilder, SizeLimits, cheapest_cut, left_by_others
-from neurorules.learn.rules.search import FULL_EFFORT, solve
+from neurorules.learn.rules.search import FULL_EFFORT
 from neurorules.learn.rules.settings import RuleSettings
 from neurorules.learn.rules.sums import propose_sums
 from neurorules.learn.rules.task import Task
@@ -99,12 +99,9 @@ class Drafter:
         if self.known.order and self.known.default is not None:
             stages = {label: start.get(label, []) for label in self.known.order}
             return self._search().improve(stages, self.known.default, effort)
-        return solve(
-            self._search(), start, "auto" if self.known.default is None else self.known.default, effort
-        )
+        return self._search().solve(start, effort, self.known.default)
 
     def _improve(self, solution: Solution) -> Solution:
-        assert solution.default is not None
         return self._search().improve(solution.stages, solution.default, _FOLLOW_UP)
 
     def _with_parities(self, solution: Solution) -> Solution:
@@ -115,7 +112,6 @@ class Drafter:
         explains_little = task.errors(solution.bodies) > task.rows / 4
         if not (found := parity_rules(self.space, task, self.rng) if explains_little else []):
             return solution
-        assert solution.default is not None
         # Turning one literal round in each rule gives the other class's rules.
         start = {label: found, solution.default: [(first ^ 1, *rest) for first, *rest in found]}
         return min(solution, self._solve(start, _FOLLOW_UP), key=lambda solution: solution.cost)

@@ -61,7 +61,7 @@ class KnownRules:
     @cached_property
     def taken(self) -> set[str]:
         """The names that a new helper may not have, beside the columns'."""
-        return {each.name for each in (*self.stated.program.defined, *self.stated.class_atoms)}
+        return {name for name, _ in self.stated.about_classes | self.stated.program.defined}
 
     def undecided(self, examples: Examples) -> Examples:
         """The rows that no known rule more likely than not speaks for."""

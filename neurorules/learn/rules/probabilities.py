@@ -64,7 +64,8 @@ def fit_noisy_or(
 
     `tried` says how many chances each rule has on each row: whole numbers, or true and false.
     """
-    patterns, pattern_of = _distinct(tried[hit])
+    patterns, pattern_of = np.unique(tried[hit], axis=0, return_inverse=True)
+    patterns = patterns.astype(float)
     hits = np.bincount(pattern_of, weights[hit], len(patterns))
     trials = np.array([weights @ column for column in tried.T])
     free = np.isnan(given)
@@ -77,14 +78,6 @@ def fit_noisy_or(
         if np.abs(chances - before).max() < 1e-6:
             break
     return chances
-
-
-def _distinct(tried: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    packed = np.ascontiguousarray(np.packbits(tried, axis=1) if tried.dtype == bool else tried)
-    _, first, inverse = np.unique(
-        packed.view(f"V{packed.shape[1] * packed.itemsize}").ravel(), return_index=True, return_inverse=True
-    )
-    return tried[first].astype(float), inverse
 
 
 def _tamed(stated: ClassRules, backgrounds: np.ndarray) -> np.ndarray:

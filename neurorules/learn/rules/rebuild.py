@@ -31,25 +31,18 @@ class SizeLimits(NamedTuple):
         return self.rules < 0 or self.literals < 0
 
 
-class Cut(NamedTuple):
-    """The errors that a cut adds for each rule or literal that it saves, and the rules after it."""
-
-    loss: float
-    bodies: list[Body]
-
-
-def cheapest_cut(task: Task, bodies: list[Body], *, whole_rule: bool) -> Cut:
-    """Drop the rule, or else the one literal, that is missed least."""
+def cheapest_cut(task: Task, bodies: list[Body], *, whole_rule: bool) -> tuple[float, list[Body]]:
+    """Drop the rule or literal that is missed least. Gives the errors added for each, and the rules left."""
     cuts = []
     for index, (body, free) in enumerate(zip(bodies, left_by_others(task, bodies), strict=True)):
         others = bodies[:index] + bodies[index + 1 :]
         gain, *stem_gains = task.weigh(stem_masks(task, body, free)) @ (1, -1)
-        cuts.append(Cut(gain / (1 if whole_rule else max(1, task.bits.size(body))), others))
+        cuts.append((gain / (1 if whole_rule else max(1, task.bits.size(body))), others))
         if not whole_rule and len(body) > 1:
             for place, stem_gain in enumerate(stem_gains):
                 loss = (gain - stem_gain) / task.bits.size(body[place : place + 1])
-                cuts.append(Cut(loss, [*others, body[:place] + body[place + 1 :]]))
-    return min(cuts, key=lambda cut: cut.loss, default=Cut(math.inf, bodies))
+                cuts.append((loss, [*others, body[:place] + body[place + 1 :]]))
+    return min(cuts, key=lambda cut: cut[0], default=(math.inf, bodies))
 
 
 def left_by_others(task: Task, bodies: Sequence[Body]) -> list[np.ndarray]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import typing
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,8 +13,6 @@ import numpy as np
 from neurorules.errors import DataError
 from neurorules.learn.rules.bits import ConceptBits, Layout, pack_all
 from neurorules.learn.rules.classes import Effort, RuleSearch, Solution, Stages
-
-NO_CLASS = -1
 
 FULL_EFFORT = Effort(patience=20, work=3e10)
 
@@ -40,11 +37,10 @@ class RuleSet:
     """Rules grouped by class. The first rule that fires decides, and `default` takes the other rows."""
 
     rules: tuple[Rule, ...]
-    default: int | None
+    default: int
 
     def predict(self, concepts: np.ndarray) -> np.ndarray:
-        """The class of each row of `concepts`, or `NO_CLASS` where neither a rule nor a default applies."""
-        labels = [*(rule.label for rule in self.rules), NO_CLASS if self.default is None else self.default]
+        labels = [*(rule.label for rule in self.rules), self.default]
         firing = np.column_stack([fired(self.rules, concepts), np.ones(len(concepts), bool)])
         return np.array(labels)[firing.argmax(axis=1)]
 
@@ -65,7 +61,7 @@ def search_rules(
     start: Iterable[Rule] = (),
     weights: np.ndarray | None = None,
     negation: bool = True,
-    default: int | typing.Literal["auto"] | None = "auto",
+    default: int | None = None,
     seed: int = 0,
 ) -> RuleSet:
     """The rules with the shortest description, errors included, that the search finds.
@@ -73,7 +69,7 @@ def search_rules(
     `concepts` is Boolean, of shape (rows, concepts), and `labels` numbers each row's class from 0.
     The search tries the rules of `start` first, and changes or drops them as it sees fit.
     A row of weight 2 counts as two rows. `default` is the class that gets no rules: the search chooses
-    it, unless you name it or pass None to give every class rules of its own.
+    it, unless you name it.
     """
     concepts, labels = np.asarray(concepts), np.asarray(labels)
     weights = np.ones(labels.shape) if weights is None else np.asarray(weights, float)
@@ -91,20 +87,7 @@ def search_rules(
         groups=np.arange(count),
     )
     search = RuleSearch(bits, np.random.default_rng(seed))
-    return as_ruleset(solve(search, as_stages(start, bits), default, FULL_EFFORT))
-
-
-def solve(
-    search: RuleSearch, start: Stages, default: int | typing.Literal["auto"] | None, effort: Effort
-) -> Solution:
-    if default is None:
-        return search.each_class(start, effort)
-    if default == "auto":
-        return search.choose_default(start, effort)
-    others = [label for label in search.bits.layout.classes if label != default]
-    if len(others) > 1:
-        return search.order_classes(start, effort, default)
-    return search.improve({label: start.get(label, []) for label in others}, default, effort)
+    return as_ruleset(search.solve(as_stages(start, bits), FULL_EFFORT, default))
 
 
 def as_stages(rules: Iterable[Rule], bits: ConceptBits) -> Stages:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from neurorules.errors import DataError
 from neurorules.learn.rules.bits import ConceptBits, Layout, pack, pack_all
-from neurorules.learn.rules.search import NO_CLASS, Literal, Rule, RuleSet, fired, local_rules, search_rules
+from neurorules.learn.rules.search import Literal, Rule, RuleSet, fired, local_rules, search_rules
 from neurorules.learn.rules.task import Meter, Task, error_cost
 
 
@@ -85,12 +85,12 @@ def test_wrong_starting_rules_are_dropped():
     assert found == RuleSet((Rule(1, (Literal(0), Literal(1))),), 0)
 
 
-def test_with_no_default_and_no_negation_one_hot_symbols_give_the_addition_table():
+def test_with_no_negation_one_hot_symbols_give_the_addition_table():
     pairs = np.array(list(itertools.product(range(3), repeat=2)) * 30)
     concepts = np.hstack([np.eye(3, dtype=bool)[column] for column in pairs.T])
-    found = search_rules(concepts, pairs.sum(axis=1), negation=False, default=None)
-    assert set(found.rules) == {Rule(a + b, (Literal(a), Literal(3 + b))) for a, b in pairs[:9].tolist()}
-    assert found.predict(np.zeros((1, 6), bool)).tolist() == [NO_CLASS]
+    found = search_rules(concepts, pairs.sum(axis=1), negation=False)
+    assert all(positive for rule in found.rules for _, positive in rule.literals)
+    assert (found.predict(concepts) == pairs.sum(axis=1)).all()
 
 
 def test_classes_are_put_in_the_order_that_makes_their_rules_short():
