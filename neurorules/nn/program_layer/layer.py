@@ -23,6 +23,7 @@ from neurorules.nn.program_layer.learned import LearnedProbabilities
 from neurorules.nn.program_layer.networks import bind_networks
 from neurorules.nn.program_layer.patterns import standard_order
 from neurorules.nn.program_layer.table import WeightTable
+from neurorules.words import listed
 
 
 class ProgramLayer(nn.Module):
@@ -112,9 +113,7 @@ class ProgramLayer(nn.Module):
 
     def trained_program(self) -> Program:
         """The program with each `t(...)` that the query uses replaced by its present value."""
-        if self.learned is None:
-            return self._program
-        return self.learned.trained_program()
+        return self._program if self.learned is None else self.learned.trained_program()
 
     def extra_repr(self) -> str:
         shown = textwrap.shorten(", ".join(map(str, self._queries)), 80, placeholder="...")
@@ -126,8 +125,9 @@ class ProgramLayer(nn.Module):
         if self.learned is not None and not self.learned.logits.isfinite().all():
             raise DataError("a t(...) parameter is NaN or infinite: training has diverged")
         example = f" in example {int(impossible.nonzero()[0])}" if self._table.calls else ""
-        listed = ", ".join(map(str, self._evidence[:8])) + (", ..." if len(self._evidence) > 8 else "")
-        raise InferenceError(f"contradictory evidence: {listed} has probability 0{example}")
+        raise InferenceError(
+            f"contradictory evidence: {listed(self._evidence, 8)} has probability 0{example}"
+        )
 
     def _nothing(self, tensors: Iterable[Tensor], shape: tuple[int, ...]) -> Tensor:
         """The result for an empty batch, which many networks cannot take. Its gradient is zero."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from neurorules.errors import DataError, SettingError
 from neurorules.language.program import Program
 from neurorules.language.syntax import Neural, Term
 from neurorules.nn.program_layer.inputs import Batch, integer_values, suggestion, whole_numbers
+from neurorules.words import listed
 
 # How far a distribution's total may be from 1. Half precision gets more.
 _TOLERANCE = 1e-3
@@ -107,7 +108,7 @@ class Calls:
             call, example = (matches.sum(1) != 1).nonzero()[0].tolist()
             raise DataError(
                 f"{list(self.arguments)[call][0]} is {labels[call, example].item()} in example {example}, "
-                f"but a label of {self.name} is one of {_abridged(sorted(self._label_values[:, 0].tolist()))}"
+                f"but a label of {self.name} is one of {listed(self._label_values[:, 0].tolist(), 12)}"
             )
         return matches.flatten(0, 1)
 
@@ -147,7 +148,3 @@ class Calls:
             f"the network {self.name} must return probabilities, but returned {found}. "
             f"If these are logits or log probabilities, end it with {ending}."
         )
-
-
-def _abridged(values: Sequence[int]) -> str:
-    return ", ".join(map(str, values if len(values) <= 12 else [*values[:3], "...", values[-1]]))

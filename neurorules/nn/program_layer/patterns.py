@@ -5,23 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from neurorules.language.syntax import ListTerm, Number, String, Struct, Term, Variable, walk
+from neurorules.logic.grounding.conversion import from_syntax, to_syntax
+from neurorules.logic.grounding.terms import Bindings, Var, resolve, unify
 
 
 def bindings(patterns: Iterable[Term], instances: Iterable[Term]) -> dict[str, Term]:
     """What each named variable of the patterns became in their instances."""
-    values: dict[str, Term] = {}
-    pending = list(zip(patterns, instances, strict=True))
-    while pending:
-        match pending.pop():
-            case Variable(name), value if name != "_":
-                values[name] = value
-            case Struct(_, args), Struct(_, ground):
-                pending += zip(args, ground, strict=True)
-            case ListTerm(items, tail), ListTerm(ground, end):
-                pending += zip(items, ground, strict=False)
-                if tail is not None:
-                    pending.append((tail, ListTerm(ground[len(items) :], end)))
-    return values
+    scope: dict[str, Var] = {}
+    found: Bindings = {}
+    unify(
+        tuple(from_syntax(each, scope) for each in patterns),
+        tuple(from_syntax(each, {}) for each in instances),
+        found,
+    )
+    return {name: to_syntax(resolve(variable, found)) for name, variable in scope.items()}
 
 
 def substitute(term: Term, values: Mapping[str, Term]) -> Term:
