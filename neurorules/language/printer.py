@@ -16,10 +16,6 @@ def comment(text: str) -> str:
     return ("% " + "".join(c if c.isprintable() else " " for c in text)).rstrip()
 
 
-def show_statements(statements: Iterable[Statement], closing_comments: Iterable[str] = ()) -> str:
-    return lay_out(((statement, wrap(statement)) for statement in statements), closing_comments)
-
-
 def lay_out(statements: Iterable[tuple[Statement, str]], closing_comments: Iterable[str]) -> str:
     """Set each statement's text among its comments, with no blank line doubled or at either end."""
     lines: list[str] = []

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from neurorules.display import Displayed
 from neurorules.language.directives import read_vocabulary
-from neurorules.language.printer import show_statements
+from neurorules.language.printer import lay_out, wrap
 from neurorules.language.source import Source
 from neurorules.language.syntax import Clause, Directive, Signature, Statement
 from neurorules.language.vocabulary import Vocabulary
@@ -41,4 +41,4 @@ class Program(Displayed):
         return read_vocabulary(self.directives, self.source)
 
     def __str__(self) -> str:
-        return show_statements(self.statements, self.closing_comments)
+        return lay_out(((statement, wrap(statement)) for statement in self.statements), self.closing_comments)

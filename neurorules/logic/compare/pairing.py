@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
@@ -56,11 +56,9 @@ class Pairing:
             atoms |= {atom: goal for atom in (*ours, *theirs) if atom not in atoms}
         if first.evidence or second.evidence:
             atoms = {EVIDENCE: 0, **atoms}
-        crisp = [self._copy(side, list(atoms), _every_rule_fires(side)) for side in self._sides]
-        noisy = [
-            self._copy(side, list(atoms), noise)
-            for side, noise in zip(self._sides, self._shared_noise(), strict=True)
-        ]
+        noise: dict[Hashable, int] = {}
+        crisp = [self._copy(side, list(atoms), None) for side in self._sides]
+        noisy = [self._copy(side, list(atoms), self._shared_noise(side, noise)) for side in self._sides]
         self.conclusions = [
             Conclusion(atom, goal, Pair(crisp[0][n], crisp[1][n]), Pair(noisy[0][n], noisy[1][n]))
             for n, (atom, goal) in enumerate(atoms.items())
@@ -101,27 +99,27 @@ class Pairing:
         stated = [side.priors[atom].of(atom) for side in self._sides if atom in side.priors]
         return bool(stated) and all(probability == 0 for probability in stated)
 
-    def _shared_noise(self) -> list[Callable[[Choice], Ref]]:
-        groups: dict[Hashable, int] = {}
+    def _shared_noise(self, side: Side, groups: dict[Hashable, int]) -> dict[int, int]:
+        """The group here for each of a side's noise groups. `groups` has those that are there to share."""
+        numbers: dict[int, int] = {}
+        seen: Counter[Hashable] = Counter()
+        for number, likeness in _likenesses(side).items():
+            seen[likeness] += 1
+            if (key := (likeness, seen[likeness])) not in groups:
+                groups[key] = self._builder.add_group(side.formula.groups[number])
+            numbers[number] = groups[key]
+        return numbers
 
-        def leaves(side: Side) -> Callable[[Choice], Ref]:
-            numbers: dict[int, int] = {}
-            seen: Counter[Hashable] = Counter()
-            for number, likeness in _likenesses(side).items():
-                seen[likeness] += 1
-                if (key := (likeness, seen[likeness])) not in groups:
-                    groups[key] = self._builder.add_group(side.formula.groups[number])
-                numbers[number] = groups[key]
-            return lambda choice: self._builder.choice(numbers[choice.group], choice.index)
+    def _copy(self, side: Side, atoms: Sequence[Struct], noise: dict[int, int] | None) -> list[Ref]:
+        """With no `noise`, every rule fires."""
 
-        return [leaves(side) for side in self._sides]
-
-    def _copy(self, side: Side, atoms: Sequence[Struct], noise: Callable[[Choice], Ref]) -> list[Ref]:
         def leaf(node: Choice | Input) -> Ref:
             if isinstance(node, Input):
                 return self.inputs[node.condition]
-            if node.group in side.noise:
-                return noise(node)
+            if node.group in side.noise and noise is None:
+                return TRUE if side.chances(node.group)[node.index] else FALSE
+            if noise and node.group in noise:
+                return self._builder.choice(noise[node.group], node.index)
             return self.inputs[side.formula.groups[node.group].atoms[node.index]]
 
         known = {EVIDENCE: TRUE} if any(each.evidence for each in self._sides) else {}
@@ -145,10 +143,6 @@ def _common_prior(prior: Prior, side: Side, other: Side) -> Prior | None:
     return replace(
         wide, exhaustive=wide.exhaustive and (narrow.exhaustive or len(narrow.atoms) < len(wide.atoms))
     )
-
-
-def _every_rule_fires(side: Side) -> Callable[[Choice], Ref]:
-    return lambda choice: TRUE if side.chances(choice.group)[choice.index] else FALSE
 
 
 def _likenesses(side: Side) -> dict[int, Hashable]:

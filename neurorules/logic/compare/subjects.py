@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections import ChainMap, UserDict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import product
+from itertools import chain, product
 
 from neurorules.errors import LimitError, SettingError
 from neurorules.language.builtins import PROVIDED
@@ -27,19 +26,6 @@ from neurorules.words import listed
 _MOST_ATOMS = 100_000
 
 
-class _OnDemand(UserDict[Signature, Sequence[Struct]]):
-    """Lists a predicate's atoms when it is called, so that one which no goal reaches is never refused."""
-
-    def __init__(self, signatures: Iterable[Signature], atoms: Callable[[Signature], list[Struct]]) -> None:
-        super().__init__(dict.fromkeys(signatures, ()))
-        self._atoms = atoms
-
-    def __getitem__(self, signature: Signature) -> Sequence[Struct]:
-        if signature not in self:
-            raise KeyError(signature)
-        return self._atoms(signature)
-
-
 class Subjects:
     """The two programs made ready to ground, and the goals to ground in both.
 
@@ -56,12 +42,14 @@ class Subjects:
         self._open = cache(self._open_atoms)
         self.goals = self._asked(goals) or self._top_goals()
 
-    def inputs(self, side: int) -> Mapping[Signature, Sequence[Struct]]:
-        """A predicate that only the other program knows is false in this one."""
-        unknown: dict[Signature, Sequence[Struct]] = {
-            signature: () for signature in self.programs[1 - side].defined if signature not in PROVIDED
-        }
-        return ChainMap(_OnDemand(_undefined(self.programs[side]), self._open), unknown)
+    def inputs(self, side: int) -> Mapping[Signature, Iterable[Struct]]:
+        """A predicate that only the other program knows is false in this one.
+
+        An open one is listed when it is called, so that one which no goal reaches is never refused.
+        """
+        unknown = dict.fromkeys(self.programs[1 - side].defined - PROVIDED, ())
+        left_open = _undefined(self.programs[side])
+        return unknown | {each: chain.from_iterable(map(self._open, [each])) for each in left_open}
 
     @cached_property
     def _sorts(self) -> Sorts:

@@ -116,21 +116,18 @@ def _apply(term: Value, operands: list[Quantity]) -> Quantity:
     if Symbol in map(type, operands):
         return Symbol(name, tuple(map(as_term, operands)))
     try:
-        return _checked(function(*operands))
+        result = function(*operands)
+        if isinstance(result, complex):
+            raise ValueError
+        if isinstance(result, int) and result.bit_length() > MAX_INTEGER_BITS:
+            raise OverflowError
+        return result
     except ZeroDivisionError:
         raise Refusal(f"division by zero in {shown(term)}") from None
     except OverflowError:
         raise Refusal(f"the result of {Signature(name, len(operands))} is too large") from None
     except (ValueError, TypeError):
         raise Refusal(f"{shown(term)} has no value") from None
-
-
-def _checked(result: int | float | complex) -> int | float:
-    if isinstance(result, complex):
-        raise ValueError
-    if isinstance(result, int) and result.bit_length() > MAX_INTEGER_BITS:
-        raise OverflowError
-    return result
 
 
 def as_term(quantity: Quantity) -> Value:

@@ -26,24 +26,18 @@ class Budget:
             raise SettingError(f"the budget for grounding has to be at least 1 step, not {steps}")
         self._name = program.source.name
         self._limit = max(steps, steps * len(program.clauses) // _CLAUSES_PER_BUDGET)
-        self._work: dict[Predicate, int] = {}
+        self._work: Counter[Signature] = Counter()
         self.spent = 0
 
     def spend(self, predicate: Predicate, steps: int) -> None:
-        self._work[predicate] = self._work.get(predicate, 0) + steps
+        self._work[predicate.signature] += steps
         self.spent += steps
         if self.spent > self._limit:
-            raise self._refusal()
-
-    def _refusal(self) -> LimitError:
-        work: Counter[Signature] = Counter()
-        for predicate, steps in self._work.items():
-            work[predicate.signature] += steps
-        ((culprit, _),) = work.most_common(1)
-        return LimitError(
-            f"{self._name}: grounding takes more than {self._limit:,} steps, above all in {culprit}. "
-            "If its recursion has an end, raise the budget with --max-steps (max_steps= in Python)."
-        )
+            ((culprit, _),) = self._work.most_common(1)
+            raise LimitError(
+                f"{self._name}: grounding takes more than {self._limit:,} steps, above all in {culprit}. "
+                "If its recursion has an end, raise the budget with --max-steps (max_steps= in Python)."
+            )
 
 
 def copying_steps(terms: Values) -> int:

@@ -6,7 +6,7 @@ solutions: tuples that are then unified with its arguments.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -44,7 +44,7 @@ class Depends(NamedTuple):
 
 
 Verdict: TypeAlias = bool | Depends
-Solutions: TypeAlias = Iterator[Values]
+Solutions: TypeAlias = Iterable[Values]
 
 
 def _comparison(name: str, left: Value, right: Value) -> Verdict:
@@ -129,14 +129,6 @@ def _fresh_variables(count: int, predicate: str) -> Values:
     if count > _LONGEST_NEW_TERM:
         raise Refusal(f"{predicate} makes terms of at most {_LONGEST_NEW_TERM:,} items")
     return tuple(Var() for _ in range(count))
-
-
-def _equal(left: Value, right: Value) -> Solutions:
-    yield right, right
-
-
-def _is(result: Value, expression: Value) -> Solutions:
-    yield stored(evaluate(expression)), expression
 
 
 def _between(low: Value, high: Value, value: Value) -> Solutions:
@@ -246,8 +238,8 @@ TESTS: dict[Signature, Callable[..., Verdict]] = {
 }
 
 RELATIONS: dict[Signature, Callable[..., Solutions]] = {
-    Signature("=", 2): _equal,
-    Signature("is", 2): _is,
+    Signature("=", 2): lambda left, right: [(right, right)],
+    Signature("is", 2): lambda result, expression: [(stored(evaluate(expression)), expression)],
     Signature("between", 3): _between,
     Signature("succ", 2): _succ,
     Signature("plus", 3): _plus,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 
 from neurorules.language.builtins import LEFT_OUT, PROVIDED
@@ -34,7 +34,7 @@ class Database:
     """The program's own predicates come first, then the inputs, then the list library."""
 
     def __init__(
-        self, program: Program, inputs: Mapping[Signature, Sequence[Struct]], *, is_library: bool = False
+        self, program: Program, inputs: Mapping[Signature, Iterable[Struct]], *, is_library: bool = False
     ) -> None:
         self.is_library = is_library
         self._program = program

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from types import MappingProxyType
@@ -21,7 +21,7 @@ from neurorules.logic.grounding.database import Database
 from neurorules.logic.grounding.solver import Solver
 from neurorules.logic.grounding.terms import Value, resolve, variables_in
 
-NO_INPUTS: Mapping[Signature, Sequence[Struct]] = MappingProxyType({})
+NO_INPUTS: Mapping[Signature, Iterable[Struct]] = MappingProxyType({})
 _TRUTH_VALUES: dict[Term, bool | None] = {Struct("true"): True, Struct("false"): False, Struct("none"): None}
 
 
@@ -40,7 +40,7 @@ def ground(
     program: Program,
     goals: Sequence[Struct],
     *,
-    inputs: Mapping[Signature, Sequence[Struct]] = NO_INPUTS,
+    inputs: Mapping[Signature, Iterable[Struct]] = NO_INPUTS,
     budget: int = DEFAULT_BUDGET,
 ) -> Grounding:
     """The part of the ground program that the goals depend on, in at most `budget` steps.
@@ -54,7 +54,7 @@ def ground(
 class Grounder:
     """Keeps the tables and the budget from one set of goals to the next."""
 
-    def __init__(self, program: Program, inputs: Mapping[Signature, Sequence[Struct]], budget: int) -> None:
+    def __init__(self, program: Program, inputs: Mapping[Signature, Iterable[Struct]], budget: int) -> None:
         self.budget = Budget(program, budget)
         self._source = program.source
         self._database = Database(program, inputs)
@@ -111,7 +111,7 @@ def ground_questions(
     program: Program,
     queries: Sequence[Struct] | None = None,
     *,
-    inputs: Mapping[Signature, Sequence[Struct]] = NO_INPUTS,
+    inputs: Mapping[Signature, Iterable[Struct]] = NO_INPUTS,
     budget: int = DEFAULT_BUDGET,
 ) -> Questions:
     """Ground the program's evidence together with `queries`, or else with its own queries."""

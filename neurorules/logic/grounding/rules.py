@@ -24,10 +24,8 @@ class Call(NamedTuple):
     node: Node | None
 
 
-class Negation(NamedTuple):
-    predicate: Predicate
-    args: Values
-    node: Node | None
+class Negation(Call):
+    """A call that has to fail."""
 
 
 class Collect(NamedTuple):
