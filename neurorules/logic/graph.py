@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TypeAlias
@@ -44,12 +43,11 @@ class Graph:
     def nearness(self) -> dict[int, int]:
         """The nodes in breadth-first order from the roots, each with its place in that order."""
         places = {root: place for place, root in enumerate(self.roots)}
-        pending = deque(self.roots)
-        while pending:
-            for child in self.children[pending.popleft()]:
+        for node in (found := list(self.roots)):
+            for child in self.children[node]:
                 if child not in places:
                     places[child] = len(places)
-                    pending.append(child)
+                    found.append(child)
         return places
 
     def _discover(self, node: int) -> list[int]:

@@ -51,13 +51,13 @@ def _decisive(formula: Formula, required: Sequence[Ref], world: World, budget: i
     return kept
 
 
-def _pick(program: Program, group: Group, index: int | None, decisive: bool) -> Pick:
+def _pick(program: Program, group: Group, index: int, decisive: bool) -> Pick:
     assert isinstance(group.weights, Fixed)
     clause = program.clauses[group.clause]
     heads = [
         negation(atom) if head.negated else atom for atom, head in zip(group.atoms, clause.heads, strict=True)
     ]
-    if index is None:
+    if index == len(heads):
         literal, probability = negation(chain(";", heads)), remainder(group.weights.probabilities)
     else:
         literal, probability = heads[index], group.weights.probabilities[index]

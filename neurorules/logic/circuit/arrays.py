@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurorules.logic.diagram import ALWAYS, NEVER, Diagram
-from neurorules.logic.formula import Formula
 from neurorules.logic.graph import Variable
 
 Indices: TypeAlias = NDArray[np.int64]
@@ -42,7 +41,6 @@ class Circuit:
     """
 
     variables: tuple[Variable, ...]
-    atom_counts: tuple[int, ...]
     outcome_bounds: Indices
     weights: Indices
     children: Indices
@@ -71,7 +69,7 @@ class Circuit:
             )
 
 
-def flatten(formula: Formula, diagram: Diagram, order: Sequence[Variable], results: Sequence[int]) -> Circuit:
+def flatten(diagram: Diagram, order: Sequence[Variable], results: Sequence[int]) -> Circuit:
     """The circuit of the nodes that `results` reach. The last result is the evidence."""
     nodes = _reachable(diagram, results)
     levels = sorted({diagram.levels[node] for node in nodes})
@@ -83,16 +81,11 @@ def flatten(formula: Formula, diagram: Diagram, order: Sequence[Variable], resul
         first, branches = first_weights[diagram.levels[node]], diagram.branches[node]
         sums[names[node]] = [(first + outcome, names[child]) for outcome, child in branches.items()]
     variables = tuple(order[level] for level in levels)
-    atom_counts = tuple(len(formula.groups[each].atoms) if isinstance(each, int) else 1 for each in variables)
-    return lay_out(variables, atom_counts, _indices(bounds), sums, [names[node] for node in results])
+    return lay_out(variables, _indices(bounds), sums, [names[node] for node in results])
 
 
 def lay_out(
-    variables: tuple[Variable, ...],
-    atom_counts: tuple[int, ...],
-    outcome_bounds: Indices,
-    sums: Sums,
-    results: Sequence[int],
+    variables: tuple[Variable, ...], outcome_bounds: Indices, sums: Sums, results: Sequence[int]
 ) -> Circuit:
     """Put each sum in the lowest layer that it can be in. The last result is the evidence."""
     first_sum = int(outcome_bounds[-1])
@@ -111,7 +104,6 @@ def lay_out(
     layer_sizes = (len(list(layer)) for _, layer in groupby(ordered, heights.__getitem__))
     return Circuit(
         variables,
-        atom_counts,
         outcome_bounds,
         weights=_indices(values[weight] for name in ordered for weight, _ in sums[name]),
         children=_indices(values[child] for name in ordered for _, child in sums[name]),

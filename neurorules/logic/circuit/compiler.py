@@ -39,7 +39,7 @@ def compile_circuit(
     for order in candidate_orders(graph):
         builder = DiagramBuilder(graph, order, roots, evidence)
         if builder.advance(min(trial, left)):
-            return flatten(formula, builder.diagram, builder.order, builder.results)
+            return flatten(builder.diagram, builder.order, builder.results)
         left -= builder.diagram.steps
         if leader is None or builder.progress > leader.progress:
             leader = builder
@@ -47,7 +47,7 @@ def compile_circuit(
             break
     assert leader is not None
     if leader.advance(leader.diagram.steps + left):
-        return flatten(formula, leader.diagram, leader.order, leader.results)
+        return flatten(leader.diagram, leader.order, leader.results)
     raise _refusal(graph, leader.current, names, budget)
 
 

@@ -24,13 +24,13 @@ Floats: TypeAlias = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class World:
-    """What each variable of a circuit picks: the index of an atom, or None.
+    """What each variable of a circuit picks: the index of an atom, or one past the last for none.
 
     The picks of the `decisive` variables settle the root. Every other variable is at its likeliest.
     """
 
     log_probability: float
-    picks: dict[Variable, int | None]
+    picks: dict[Variable, int]
     decisive: tuple[Variable, ...]
 
 
@@ -69,23 +69,20 @@ def log_probabilities(circuit: Circuit, weights: Floats) -> tuple[Floats, Floats
     return values[circuit.roots], values[circuit.evidence]
 
 
-def most_probable_world(circuit: Circuit, weights: Floats, root: int = 0) -> World | None:
-    """The likeliest world in which `circuit.roots[root]` and the evidence hold, if any is possible."""
+def most_probable_world(circuit: Circuit, weights: Floats) -> World | None:
+    """The likeliest world in which the first root and the evidence hold, if any is possible."""
     bounds = circuit.outcome_bounds - FIRST_WEIGHT
     outcomes = [int(weights[start:stop].argmax()) for start, stop in pairwise(bounds.tolist())]
     best = weights[bounds[:-1] + np.array(outcomes, dtype=np.int64)]
     # Measured against its likeliest outcome, a variable that a path skips costs nothing.
     values = _sweep(circuit, weights - np.repeat(best, np.diff(bounds)), np.maximum)
-    if (value := values[circuit.roots[root]]) == -np.inf:
+    if (value := values[circuit.roots[0]]) == -np.inf:
         return None
-    path = np.array(_best_path(circuit, values, int(circuit.roots[root])), dtype=np.int64)
+    path = np.array(_best_path(circuit, values, int(circuit.roots[0])), dtype=np.int64)
     places = (np.searchsorted(circuit.outcome_bounds, path, side="right") - 1).tolist()
     for place, weight in zip(places, path.tolist(), strict=True):
         outcomes[place] = weight - int(circuit.outcome_bounds[place])
-    picks = {
-        variable: outcome if outcome < atoms else None
-        for variable, outcome, atoms in zip(circuit.variables, outcomes, circuit.atom_counts, strict=True)
-    }
+    picks = dict(zip(circuit.variables, outcomes, strict=True))
     return World(float(value + best.sum()), picks, tuple(circuit.variables[place] for place in places))
 
 

@@ -219,5 +219,4 @@ class Levels:
             if name in needed:
                 needed.update(factor for product in sums[name] for factor in product)
         sums = {name: products for name, products in sums.items() if name in needed}
-        old = self._circuit
-        return lay_out(old.variables, old.atom_counts, old.outcome_bounds, sums, self._results)
+        return lay_out(self._circuit.variables, self._circuit.outcome_bounds, sums, self._results)

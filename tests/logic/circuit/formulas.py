@@ -51,7 +51,7 @@ def worlds(formula):
     options = []
     for group in formula.groups:
         own = group.weights.probabilities
-        options.append([*enumerate(own), (None, max(0, 1 - sum(own)))])
+        options.append([*enumerate(own), (len(own), max(0, 1 - sum(own)))])
     for combination in itertools.product(*options):
         yield [pick for pick, _ in combination], math.prod(weight for _, weight in combination)
 

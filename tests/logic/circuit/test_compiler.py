@@ -38,7 +38,7 @@ def test_every_order_agrees_with_enumeration_even_when_interrupted_at_each_step(
         builder = DiagramBuilder(graph, order, roots, evidence)
         while not builder.advance(builder.diagram.steps + 2):
             pass
-        circuit = flatten(formula, builder.diagram, order, builder.results)
+        circuit = flatten(builder.diagram, order, builder.results)
         joint, of_evidence = log_probabilities(circuit, log_weights(circuit, formula))
         assert np.exp([*joint, of_evidence]) == pytest.approx(expected, abs=1e-12)
 
