@@ -183,9 +183,3 @@ def _values(column: Column) -> str:
 def _printable(text: str, width: int) -> str:
     text = "".join(character if character.isprintable() else " " for character in text)
     return text if len(text) <= width else text[: width - 3] + "..."
-
-
-def read_job(job: Any) -> Any:
-    from types import SimpleNamespace
-
-    return SimpleNamespace(train=(train := read_examples(job.data, job.test, job.target)), test=train.test)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from neurorules.datasets.dataset import check_at_least, fetch
+from neurorules.datasets.dataset import fetch, generator
 from neurorules.errors import SettingError
 
 _URL = (
@@ -52,7 +52,7 @@ class ConceptTask:
 
 def concept_xor(examples: int = 3000, seed: int = 0) -> ConceptTask:
     """Points of the unit square. The label is the XOR of the concepts: which coordinates pass one half."""
-    points = _generator(examples, seed).uniform(size=(examples, 2))
+    points = generator(seed, examples=examples).uniform(size=(examples, 2))
     concepts = points > 0.5
     task = _task("xor", points, concepts, concepts[:, 0] ^ concepts[:, 1])
     return replace(task, known="y :- c0, \\+ c1.\ny :- \\+ c0, c1.\n")
@@ -60,7 +60,7 @@ def concept_xor(examples: int = 3000, seed: int = 0) -> ConceptTask:
 
 def trigonometry(examples: int = 3000, seed: int = 0) -> ConceptTask:
     """Seven functions of three hidden numbers. The concepts are their signs, and the label is h₀ + h₁ > 0."""
-    hidden = _generator(examples, seed).normal(0, 2, (examples, 3))
+    hidden = generator(seed, examples=examples).normal(0, 2, (examples, 3))
     inputs = np.column_stack([np.sin(hidden) + hidden, np.cos(hidden) + hidden, (hidden**2).sum(axis=1)])
     return _task("trigonometry", inputs, hidden > 0, hidden[:, 0] + hidden[:, 1] > 0)
 
@@ -70,15 +70,9 @@ def dot(examples: int = 3000, seed: int = 0) -> ConceptTask:
 
     The concepts are a · (1, 1) > 0 and b · (−1, −1) > 0.
     """
-    a, b = _generator(examples, seed).normal(0, 2, (2, examples, 2))
+    a, b = generator(seed, examples=examples).normal(0, 2, (2, examples, 2))
     concepts = np.column_stack([a.sum(axis=1) > 0, b.sum(axis=1) < 0])
     return _task("dot", np.hstack([a + b, a - b]), concepts, (a * b).sum(axis=1) > 0)
-
-
-def _generator(examples: int, seed: int) -> np.random.Generator:
-    check_at_least(1, examples=examples)
-    check_at_least(0, seed=seed)
-    return np.random.default_rng(seed)
 
 
 def _task(name: str, inputs: np.ndarray, concepts: np.ndarray, labels: np.ndarray) -> ConceptTask:

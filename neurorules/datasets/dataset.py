@@ -70,6 +70,12 @@ def check_at_least(minimum: int, **settings: int) -> None:
             raise SettingError(f"{name} must be at least {minimum}, not {value}")
 
 
+def generator(seed: int, **sizes: int) -> np.random.Generator:
+    check_at_least(1, **sizes)
+    check_at_least(0, seed=seed)
+    return np.random.default_rng(seed)
+
+
 def fetch(relative_path: str, url: str, checksum: str) -> Path:
     """A file from `NEURORULES_DATA`, else from the cache, else from its publisher.
 

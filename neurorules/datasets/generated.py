@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from neurorules.datasets.dataset import Dataset, check_at_least
+from neurorules.datasets.dataset import Dataset, check_at_least, generator
 from neurorules.errors import SettingError
 from neurorules.formats.tables import as_table
 from neurorules.language.vocabulary import Kind
@@ -62,8 +62,8 @@ def parity(
     *, bits: int = 5, noise_columns: int = 25, rows: int = 5000, noise: float = 0.0, seed: int = 0
 ) -> Dataset:
     """`y` holds when an odd number of the first `bits` columns do."""
-    _check_bits(bits, rows, noise_columns)
-    random = np.random.default_rng(seed)
+    _check_bits(bits, noise_columns)
+    random = generator(seed, rows=rows)
     cells = random.integers(0, 2, (rows, bits + noise_columns))
     labels = cells[:, :bits].sum(axis=1) % 2
     bodies = [enumerate(pattern) for pattern in product((1, 0), repeat=bits) if sum(pattern) % 2]
@@ -74,8 +74,8 @@ def multiplexer(
     *, address_bits: int = 4, noise_columns: int = 0, rows: int = 5000, noise: float = 0.0, seed: int = 0
 ) -> Dataset:
     """The first columns spell a binary number, which says which of the next columns `y` copies."""
-    _check_bits(address_bits, rows, noise_columns)
-    random = np.random.default_rng(seed)
+    _check_bits(address_bits, noise_columns)
+    random = generator(seed, rows=rows)
     cells = random.integers(0, 2, (rows, address_bits + 2**address_bits + noise_columns))
     addresses = cells[:, :address_bits] @ 2 ** np.arange(address_bits)[::-1]
     labels = cells[np.arange(rows), address_bits + addresses]
@@ -94,8 +94,7 @@ def _with_noise(labels: np.ndarray, classes: int, noise: float, random: np.rando
     return (labels + wrong * random.integers(1, classes, len(labels))) % classes
 
 
-def _check_bits(bits: int, rows: int, noise_columns: int) -> None:
-    check_at_least(1, rows=rows)
+def _check_bits(bits: int, noise_columns: int) -> None:
     check_at_least(0, noise_columns=noise_columns)
     if not 1 <= bits <= _MAX_BITS:
         raise SettingError(f"the number of bits must be between 1 and {_MAX_BITS}, not {bits}")
@@ -164,12 +163,12 @@ def planted(
     One seed gives the same program whatever `rows`, `noise` and `balance` are.
     """
     shortest, longest = (length, length) if isinstance(length, int) else length
-    check_at_least(1, rows=rows, length=shortest)
+    check_at_least(1, length=shortest)
     check_at_least(2, classes=classes)
     check_at_least(classes - 1, rules=rules)
     check_at_least(shortest, length=longest)
     check_at_least(longest, columns=columns)
-    random, column_kinds = np.random.default_rng(seed), _column_kinds(kinds, columns)
+    random, column_kinds = generator(seed, rows=rows), _column_kinds(kinds, columns)
     bodies = [
         _random_body(column_kinds, int(random.integers(shortest, longest + 1)), random) for _ in range(rules)
     ]

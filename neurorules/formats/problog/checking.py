@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -86,17 +86,11 @@ def compare_answers(
     return ExportCheck(len(ours), float(gaps[place]), engine, unit, worst, tolerance)
 
 
-def compare_queries(
-    ours: Mapping[_Atom, float],
-    theirs: Mapping[_Atom, float],
-    *,
-    engine: str = "ProbLog",
-    tolerance: float = TOLERANCE,
-) -> ExportCheck:
+def compare_queries(ours: Mapping[_Atom, float], theirs: Mapping[_Atom, float]) -> ExportCheck:
     """An answer that one side does not list has probability 0 there."""
     atoms = list({**ours, **theirs})
     first, second = (np.array([side.get(atom, 0.0) for atom in atoms]) for side in (ours, theirs))
-    return compare_answers(first, second, atoms, engine=engine, tolerance=tolerance)
+    return compare_answers(first, second, atoms)
 
 
 def row_facts(rows: Rows) -> list[list[str]]:
@@ -118,31 +112,23 @@ def check_deepproblog(
         )
     formula, renaming = questions.formula, own_names(program)
     roots = {renamed(atom, renaming): ref for answers in questions.answers for atom, ref in answers.items()}
-    outputs = {**_random_outputs(formula), **outputs}
+    outputs = dict(outputs)
     circuit = compile_circuit(formula, list(roots.values()), names={ref: atom for atom, ref in roots.items()})
     logs, _ = log_probabilities(circuit, log_weights(circuit, formula, _numbers(program, formula, outputs)))
     ours = dict(zip(roots, np.exp(logs), strict=True))
     goals = [renamed(goal, renaming) for goal in questions.queries]
     theirs = deepproblog_probabilities(text, goals, outputs, name=f"the export of {program.source.name}")
-    return compare_queries(ours, theirs, engine="DeepProbLog", tolerance=_SINGLE_PRECISION)
+    return replace(compare_queries(ours, theirs), engine="DeepProbLog", tolerance=_SINGLE_PRECISION)
 
 
-def _random_outputs(formula: Formula) -> NetworkOutputs:
-    random, outputs = np.random.default_rng(0), {}
-    for group in formula.groups:
-        if isinstance(call := group.weights, Predicted):
-            drawn = random.dirichlet(np.ones(len(group.atoms) + (not call.distribution)))
-            outputs[call.network, call.inputs] = drawn[: len(group.atoms)].tolist()
-    return outputs
-
-
-def _numbers(program: Program, formula: Formula, outputs: NetworkOutputs) -> dict[Variable, Sequence[float]]:
-    """The probabilities that the formula leaves open."""
-    numbers: dict[Variable, Sequence[float]] = {}
+def _numbers(program: Program, formula: Formula, outputs: dict[Any, Any]) -> dict[Variable, Sequence[float]]:
+    """The probabilities that the formula leaves open. Those that it draws for networks go into `outputs`."""
+    random, numbers = np.random.default_rng(0), dict[Variable, Sequence[float]]()
     for index, group in enumerate(formula.groups):
         match group.weights:
-            case Predicted(network, inputs):
-                numbers[index] = outputs[network, inputs]
+            case Predicted(network, inputs) as call:
+                drawn = random.dirichlet(np.ones(len(group.atoms) + (not call.distribution)))
+                numbers[index] = outputs.setdefault((network, inputs), drawn[: len(group.atoms)].tolist())
             case Learned():
                 numbers[index] = starting_probabilities(program.clauses[group.clause], program.source)
     return numbers
@@ -164,8 +150,7 @@ def check_graph(graph: ArgumentGraph, rows: Rows | None, vocabulary: Vocabulary 
     if rows is None:
         if graph.inputs:
             raise SettingError(f"{graph.source.name} reads a table: give one, as in --check data.csv")
-        ours, theirs = query_graph(graph).strengths, query_with_problog(graph).strengths
-        return compare_answers(np.array([*ours.values()]), np.array([*theirs.values()]), list(ours))
+        return compare_queries(query_graph(graph).strengths, query_with_problog(graph).strengths)
     model = GraphModel(graph, vocabulary or merge(graph.vocabulary or rows.vocabulary, rows.vocabulary))
     bases, classes = model.bases(rows), class_queries(model.target)
     expected = np.hstack([model.solver.strengths(bases).T, model.probabilities_at(bases)[:, list(classes)]])
@@ -179,9 +164,8 @@ def check_graph(graph: ArgumentGraph, rows: Rows | None, vocabulary: Vocabulary 
         if not graph.incoming[each.name]
     }
     alike = _twins(bases.T if len(leaves) == len(graph.inputs) else _cells(rows, model.columns))
-    for twins in filter(
-        None, [leaves, {place: alike for place in range(len(queries)) if place not in leaves}]
-    ):
+    others = {place: alike for place in range(len(queries)) if place not in leaves}
+    for twins in filter(None, [leaves, others]):
         asked = np.unique(list(twins.values()))
         cases, goals = row_facts(rows.take(asked)), [queries[place] for place in twins]
         found = run_problog_cases(text, goals, cases, name=_name(graph), progress=True)

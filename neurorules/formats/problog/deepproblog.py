@@ -63,13 +63,9 @@ def to_deepproblog(program: Program) -> str:
 def _check_clause(program: Program, clause: Clause) -> None:
     for head in clause.heads:
         if head.atom.signature in (("evidence", 1), ("evidence", 2)):
-            raise UnsupportedError(
-                program.source.diagnostic(
-                    head,
-                    "DeepProbLog ignores evidence, so it would give other answers",
-                    "remove it, and divide the probability of `query, evidence` by that of the evidence",
-                )
-            )
+            message = "DeepProbLog ignores evidence, so it would give other answers"
+            advice = "remove it, and divide the probability of `query, evidence` by that of the evidence"
+            raise UnsupportedError(program.source.diagnostic(head, message, advice))
     if any(isinstance(head.probability, Learnable) and head.probability.keys for head in clause.heads):
         _warn(program, clause, "DeepProbLog ignores the keys of t(...): it will train one value for all")
 

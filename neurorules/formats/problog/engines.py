@@ -18,7 +18,6 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import IO, Any, TypeAlias
@@ -74,9 +73,6 @@ def run_problog_cases(
             answers[index] = [sum(found.values()) for found in receive(f" on row {index + 1}")]
             advance()
     return np.minimum(answers[sources], 1.0)
-
-
-run_deepproblog_cases = partial(run_problog_cases, engine="DeepProbLog")
 
 
 def deepproblog_probabilities(

@@ -53,14 +53,9 @@ def portable(program: Program, vocabulary: Vocabulary | None = None) -> Program:
     inputs += [call.signature for call in undefined_calls(program) if is_open]
     declared = program.defined | {clause.heads[0].atom.signature for clause in classes}
     declarations = [_never(signature) for signature in dict.fromkeys(inputs) if signature not in declared]
-    return _assemble(
-        program,
-        before=_imports(program),
-        after=[
-            *_headed("The classes that the rules above leave implicit.", classes),
-            *_headed("ProbLog refuses a predicate with no clause. A row's facts add to these.", declarations),
-        ],
-    )
+    after = _headed("The classes that the rules above leave implicit.", classes)
+    after += _headed("ProbLog refuses a predicate with no clause. A row's facts add to these.", declarations)
+    return _assemble(program, _imports(program), after)
 
 
 def class_queries(target: Column) -> dict[int, Struct]:
@@ -110,7 +105,7 @@ def _headed(title: str, clauses: list[Clause]) -> list[Clause]:
     return [replace(clauses[0], above=("", comment(title))), *clauses[1:]] if clauses else []
 
 
-def _assemble(program: Program, before: list[Statement], after: list[Statement]) -> Program:
+def _assemble(program: Program, before: list[Statement], after: list[Clause]) -> Program:
     statements, comments = before.copy(), list[str]()
     for statement in program.statements:
         comments += statement.above

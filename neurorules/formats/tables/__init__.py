@@ -7,7 +7,7 @@ from neurorules.formats.tables.kinds import KINDS
 from neurorules.formats.tables.memory import as_table
 from neurorules.formats.tables.reading import read_chunks, read_table
 from neurorules.formats.tables.table import Layout, Table
-from neurorules.formats.tables.writing import csv_text, safe_cell, write_csv, write_table
+from neurorules.formats.tables.writing import csv_text, write_csv, write_table
 
 __all__ = [
     "KINDS",
@@ -23,7 +23,6 @@ __all__ = [
     "labelled",
     "read_chunks",
     "read_table",
-    "safe_cell",
     "write_csv",
     "write_table",
 ]

@@ -13,13 +13,20 @@ from neurorules.formats.tables.kinds import as_category, text_among_numbers
 from neurorules.formats.tables.notation import number_as_date
 from neurorules.formats.tables.quantities import Quantities, missing_entries, read_dates, read_numbers
 from neurorules.formats.tables.table import Table
-from neurorules.formats.tables.text import BOOLEAN_WORDS, NO_NUMBER_WORDS, as_text, shown, tidy
+from neurorules.formats.tables.text import (
+    BOOLEAN_LETTERS,
+    BOOLEAN_WORDS,
+    NO_NUMBER_WORDS,
+    as_text,
+    shown,
+    tidy,
+)
 from neurorules.language.matching import fold, value_key
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, plain_number
 from neurorules.tabular.rows import MISSING, Rows
 from neurorules.words import counted, listed
 
-_TRUTHS = {word: truth for pair in (*BOOLEAN_WORDS, "ny", "ft") for truth, word in enumerate(pair)}
+_TRUTHS = {word: truth for pair in (*BOOLEAN_WORDS, *BOOLEAN_LETTERS) for truth, word in enumerate(pair)}
 
 
 def encode(table: Table, vocabulary: Vocabulary, *, only: Sequence[Column] | None = None) -> Rows:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import compress
 
 import numpy as np
@@ -19,7 +19,7 @@ from neurorules.formats.tables.quantities import (
     read_numbers,
 )
 from neurorules.formats.tables.table import Cells, Table
-from neurorules.formats.tables.text import BOOLEAN_WORDS, shown
+from neurorules.formats.tables.text import BOOLEAN_LETTERS, BOOLEAN_WORDS, shown
 from neurorules.language.matching import fold
 from neurorules.language.vocabulary import Column, Kind, Value, plain_number
 from neurorules.words import listed
@@ -85,9 +85,7 @@ def _classes(table: Table, position: int, *, booleans: bool) -> Column:
     # `class(yes)` reads better than a bare `class`.
     if spellings and str(spellings[1]).lower() != "yes":
         return Column(table.header[position], "", Kind.BOOLEAN, spellings)
-    return Column(
-        table.header[position], "", Kind.CATEGORICAL, _merged_categories(table, position, counts, None)
-    )
+    return _categorical(table, position, counts, None)
 
 
 def _with_plain_numbers(counts: Counter[str]) -> Counter[str]:
@@ -163,9 +161,7 @@ def _worded(table: Table, position: int, labels: np.ndarray | None, *, booleans:
         # A spreadsheet saves true as TRUE, and that must not change the program.
         words = tuple(word.lower() if isinstance(word, str) else word for word in spellings)
         return Column(table.header[position], "", Kind.BOOLEAN, words)
-    return Column(
-        table.header[position], "", Kind.CATEGORICAL, _merged_categories(table, position, counts, labels)
-    )
+    return _categorical(table, position, counts, labels)
 
 
 def _verbatim(table: Table, position: int) -> Column:
@@ -175,14 +171,9 @@ def _verbatim(table: Table, position: int) -> Column:
 
 def _forced_boolean(table: Table, position: int) -> Column:
     counts = _with_plain_numbers(_spelling_counts(table, position))
-    letters = {text.lower(): text for text in counts}
-    for false, true in ("ny", "ft"):
-        if counts and set(letters) <= {false, true}:
-            return Column(
-                table.header[position], "", Kind.BOOLEAN, (letters.get(false, false), letters.get(true, true))
-            )
     # Any other word is reported, with its line, when the column is encoded.
-    return Column(table.header[position], "", Kind.BOOLEAN, boolean_spellings(counts) or (0, 1))
+    spellings = boolean_spellings(counts, (*BOOLEAN_WORDS, *BOOLEAN_LETTERS)) or (0, 1)
+    return Column(table.header[position], "", Kind.BOOLEAN, spellings)
 
 
 def _spelling_counts(table: Table, position: int) -> Counter[str]:
@@ -194,18 +185,17 @@ def _spelling_counts(table: Table, position: int) -> Counter[str]:
     return counts
 
 
-def boolean_spellings(counts: Counter[str]) -> tuple[Value, Value] | None:
-    """The column's own words for false and true, if it has no others."""
-    found: list[Value | None] = [None, None]
-    pair = BOOLEAN_WORDS[0]
-    for text in sorted(counts, key=lambda text: (counts[text], text)):
-        pairs = [pair for pair in BOOLEAN_WORDS if fold(text) in pair]
-        if not pairs:
-            return None
-        pair = pairs[0]
-        found[pair.index(fold(text))] = as_category(text)
-    false, true = (as_category(usual) if own is None else own for own, usual in zip(found, pair, strict=True))
-    return false, true
+def boolean_spellings(
+    counts: Counter[str], pairs: Sequence[tuple[str, str]] = BOOLEAN_WORDS
+) -> tuple[Value, Value] | None:
+    """The column's commonest words for false and true, if it has no others."""
+    words = sorted(counts, key=lambda text: (counts[text], text))
+    places = {word: (pair, truth) for pair in pairs for truth, word in enumerate(pair)}
+    if not all(fold(text) in places for text in words):
+        return None
+    usual = places[fold(words[-1])][0] if words else pairs[0]
+    own = {places[fold(text)][1]: text for text in words}
+    return as_category(own.get(0, usual[0])), as_category(own.get(1, usual[1]))
 
 
 def as_category(text: str) -> Value:
@@ -217,9 +207,7 @@ def _in_order(values: Iterable[Value]) -> tuple[Value, ...]:
     return tuple(sorted(set(values), key=lambda v: (1, fold(v), v) if isinstance(v, str) else (0, v, "")))
 
 
-def _merged_categories(
-    table: Table, position: int, counts: Counter[str], labels: np.ndarray | None
-) -> tuple[Value, ...]:
+def _categorical(table: Table, position: int, counts: Counter[str], labels: np.ndarray | None) -> Column:
     """One category for each group of like spellings, unless the labels tell them apart (`Aa` and `aa`)."""
     groups: defaultdict[str, list[str]] = defaultdict(list)
     for text in sorted(counts, key=lambda text: (counts[text], not text.endswith("."), text), reverse=True):
@@ -241,7 +229,8 @@ def _merged_categories(
         )
     # Among words, 1.1 and 1.10 are two versions, not one number.
     fractions = Counter[Value](value for value in map(as_category, kept) if isinstance(value, float))
-    return _in_order(text if fractions[as_category(text)] > 1 else as_category(text) for text in kept)
+    values = (text if fractions[as_category(text)] > 1 else as_category(text) for text in kept)
+    return Column(table.header[position], "", Kind.CATEGORICAL, _in_order(values))
 
 
 def _labels_differ(cells: Cells, spellings: list[str], labels: np.ndarray) -> bool:

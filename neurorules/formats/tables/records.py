@@ -117,9 +117,7 @@ def _without_fillers(
     rows: Iterator[Record], names: list[str], sample: list[list[str]], where: str
 ) -> Iterator[Record]:
     """Skip repeats of the header and rows of bare delimiters, unless other rows have each of their cells."""
-    columns = [{cell.strip() for cell in column} for column in zip(*sample, strict=True)] or [set()] * len(
-        names
-    )
+    columns = [{row[position].strip() for row in sample} for position in range(len(names))]
     lone = len(names) == 1
     empty_is_a_row = lone or all("" in column for column in columns)
     header_is_a_row = lone or all(name.strip() in column for name, column in zip(names, columns, strict=True))

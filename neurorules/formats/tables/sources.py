@@ -58,7 +58,7 @@ def open_source(path: str, name: str, max_cells: int) -> Iterator[Source]:
 class _Counted(io.RawIOBase):
     """Fills each read, so that a peek at a pipe sees enough, and refuses to expand `packed` beyond reason."""
 
-    def __init__(self, stream: Any, name: str, packed: _Counted | int | None = None) -> None:
+    def __init__(self, stream: Any, name: str, packed: _Counted | None = None) -> None:
         self.stream, self.label, self.packed, self.count = stream, name, packed, 0
 
     def readable(self) -> bool:
@@ -69,8 +69,7 @@ class _Counted(io.RawIOBase):
         buffer[: len(data)] = data
         self.count += len(data)
         if self.packed is not None:
-            size = self.packed if isinstance(self.packed, int) else self.packed.count
-            _check_expansion(self.count, size, self.label)
+            _check_expansion(self.count, self.packed.count, self.label)
         return len(data)
 
     def share_of(self, size: int) -> Callable[[], float]:
@@ -89,7 +88,10 @@ def _unpacked(file: Any, name: str, size: int, max_cells: int) -> Source:
         return _from_zip(_rewound(file, stream), name, max_cells)
     for magic, unpack in _UNPACKERS.items():
         if re.match(magic, head):
-            _probe_expansion(head, unpack, name)
+            # Unpacking the start without parsing it finds a bomb a hundred times faster.
+            with suppress(EOFError), _Counted(unpack(io.BytesIO(head)), name, packed) as probe:
+                while probe.read(_BLOCK):
+                    pass
             stream = io.BufferedReader(_Counted(unpack(stream), name, packed), _HEAD_BYTES)
     return Source("text", stream, packed.share_of(size))
 
@@ -116,7 +118,7 @@ def _from_zip(file: Any, name: str, max_cells: int) -> Source:
             return Source("workbook", file)
         if len(members) != 1:
             raise DataError(f"{name}: this archive holds {len(members)} files, not one table")
-        member = _Counted(archive.open(members[0]), name, packed)
+        member = _Counted(archive.open(members[0]), name)
     except (RuntimeError, UnicodeError):
         raise DataError(
             f"{name}: this archive is damaged, or has a password or an unknown compression"
@@ -130,15 +132,6 @@ def _check_expansion(unpacked: int, packed: int, name: str) -> None:
             f"{name}: the archive expands to more than {_MAX_EXPANSION} times its size. "
             "If you trust it, unpack it or save it as CSV, and read that."
         )
-
-
-def _probe_expansion(head: bytes, unpack: Callable[[Any], Any], name: str) -> None:
-    """Unpack the start of a file without parsing it, which is a hundred times faster."""
-    stream, unpacked = unpack(io.BytesIO(head)), 0
-    with suppress(EOFError):
-        while block := stream.read(_BLOCK):
-            unpacked += len(block)
-            _check_expansion(unpacked, len(head), name)
 
 
 def _check_sheets(archive: zipfile.ZipFile, limit: int, name: str) -> None:

@@ -81,11 +81,8 @@ class Cells:
     def joined(cls, parts: Sequence[Cells]) -> Cells:
         if len(parts) == 1:
             return parts[0]
-        if any(part.is_text for part in parts):
-            parts = [
-                replace(part, entries=np.array(part.texts(), dtype=TEXT)) if not part.is_text else part
-                for part in parts
-            ]
+        if any(part.is_text for part in parts) and not all(part.is_text for part in parts):
+            parts = [replace(part, entries=np.array(part.texts(), dtype=TEXT)) for part in parts]
         offsets = np.cumsum([0, *(len(part.entries) for part in parts)], dtype=np.int32)
         codes = [part.codes + offset for part, offset in zip(parts, offsets, strict=False)]
         return cls(
@@ -166,7 +163,9 @@ class Table:
         if close := nearest(names[0], [own for i, own in enumerate(self.header) if i not in taken]):
             return DataError(f"{message} Did you mean {shown(close)}?")
         message += f" The columns are {listed([shown(name) for name in self.header], 12)}."
-        if self.layout.header and self._header_looks_like_a_row():
+        named = zip(self.header, self.columns, strict=True)
+        is_data = (re.fullmatch(r"-?[\d.]+", name) or name in cells.texts(1000) for name, cells in named)
+        if self.layout.header and any(is_data):
             message += " If the file has no header, say so (--no-header)."
         return DataError(message)
 
@@ -185,12 +184,6 @@ class Table:
     @cached_property
     def _names(self) -> Names:
         return Names(self.header)
-
-    def _header_looks_like_a_row(self) -> bool:
-        return any(
-            re.fullmatch(r"-?[\d.]+", name) or name in cells.texts(1000)
-            for name, cells in zip(self.header, self.columns, strict=True)
-        )
 
 
 def distinct_names(names: Iterable[str]) -> tuple[str, ...]:

@@ -21,6 +21,9 @@ NO_NUMBER_WORDS = frozenset(
 BOOLEAN_WORDS = (("0", "1"), ("false", "true"), ("no", "yes"))
 """The spellings of false and true that make a column Boolean. Folded."""
 
+BOOLEAN_LETTERS = (("n", "y"), ("f", "t"))
+"""More of them, in a column that is known to be Boolean."""
+
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 """What makes a spreadsheet take a cell for a formula."""
 

@@ -11,7 +11,7 @@ from neurorules.errors import EngineError, NeurorulesWarning, SettingError, Unsu
 from neurorules.formats.problog import checking
 from neurorules.formats.problog.checking import check_deepproblog
 from neurorules.formats.problog.deepproblog import to_deepproblog
-from neurorules.formats.problog.engines import deepproblog_probabilities, run_deepproblog_cases
+from neurorules.formats.problog.engines import deepproblog_probabilities, run_problog_cases
 from neurorules.language.parser import parse_program
 from neurorules.language.syntax import Struct
 from neurorules.nn.program_layer import ProgramLayer
@@ -85,7 +85,9 @@ def test_rules_over_a_table_run_on_each_rows_facts():
         )
     )
     rows = [["age(70)", "smoker"], ["age(20)"], ["smoker"], ["age(20)"]]
-    assert run_deepproblog_cases(text, ["ill"], rows)[:, 0] == pytest.approx([0.9, 0, 0.5, 0])
+    assert run_problog_cases(text, ["ill"], rows, engine="DeepProbLog")[:, 0] == pytest.approx(
+        [0.9, 0, 0.5, 0]
+    )
 
 
 @pytest.mark.slow

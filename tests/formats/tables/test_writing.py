@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neurorules.formats.tables import as_table, csv_text, read_table, safe_cell, write_csv, write_table
+from neurorules.formats.tables import as_table, csv_text, read_table, write_csv, write_table
+from neurorules.formats.tables.writing import safe_cell
 from tests.formats.tables.samples import as_csv, meaning, saved
 
 
