@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from neurorules.errors import DataError, SettingError
-from neurorules.nn.reasoner import ConceptReasoner, check_degrees, shape_of
+from neurorules.nn.reasoner import ConceptReasoner, check_degrees, check_floats, check_sizes, shape_of
 
 
 class Concepts(NamedTuple):
@@ -44,9 +43,9 @@ class ConceptEmbedding(nn.Module):
         self, features: int, concepts: int, embedding_size: int = 16, *, intervention_rate: float = 0.25
     ) -> None:
         super().__init__()
-        _check_settings(
-            intervention_rate, features=features, concepts=concepts, embedding_size=embedding_size
-        )
+        check_sizes(features=features, concepts=concepts, embedding_size=embedding_size)
+        if not isinstance(intervention_rate, Real) or not 0 <= float(intervention_rate) <= 1:
+            raise SettingError(f"intervention_rate must lie in [0, 1], not {intervention_rate!r}")
         self.features = features
         self.concepts = concepts
         self.embedding_size = embedding_size
@@ -55,7 +54,7 @@ class ConceptEmbedding(nn.Module):
         self.scorer = nn.Linear(2 * embedding_size, 1)
 
     def forward(self, features: Tensor, known: Tensor | None = None, mask: Tensor | None = None) -> Concepts:
-        self._check_features(features)
+        check_floats("features", features, "batch", self.features)
         pairs = nn.functional.leaky_relu(self.generator(features)).unflatten(1, (self.concepts, -1))
         logits = self.scorer(pairs).squeeze(-1)
         truths = self._intervened(torch.sigmoid(logits), known, mask)
@@ -81,24 +80,6 @@ class ConceptEmbedding(nn.Module):
         elif mask.dtype != torch.bool:
             raise DataError(f"mask must hold true and false, not {mask.dtype}")
         return torch.where(mask.to(truths.device), known.to(truths), truths)
-
-    def _check_features(self, features: Tensor) -> None:
-        expected = f"a tensor of shape (batch, {self.features})"
-        if not isinstance(features, Tensor) or features.dim() != 2 or features.shape[1] != self.features:
-            raise DataError(f"features must be {expected}, not {shape_of(features)}")
-        if not features.is_floating_point():
-            raise DataError(f"features must hold floating-point numbers, not {features.dtype}")
-        # One sum costs less than a test of every number, but it may overflow on its own.
-        if not math.isfinite(features.detach().sum()) and not features.isfinite().all():
-            raise DataError(f"features holds NaN or an infinity; it must be {expected} of finite numbers")
-
-
-def _check_settings(intervention_rate: object, **sizes: object) -> None:
-    for name, size in sizes.items():
-        if not isinstance(size, Integral) or size < 1:
-            raise SettingError(f"{name} must be a whole number of at least 1, not {size!r}")
-    if not isinstance(intervention_rate, Real) or not 0 <= float(intervention_rate) <= 1:
-        raise SettingError(f"intervention_rate must lie in [0, 1], not {intervention_rate!r}")
 
 
 class Reasoning(NamedTuple):

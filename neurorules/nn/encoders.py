@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from numbers import Integral
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from neurorules.errors import DataError, SettingError
 from neurorules.nn.devices import device_of
+from neurorules.nn.reasoner import shape_of
 
 # Strided layers shrink an image to at most this side before the costly layers see it.
 _WORKING_SIDE = 19
@@ -111,6 +113,20 @@ class SymbolEncoder(nn.Module):
 
     def features(self, inputs: Tensor) -> Tensor:
         return self.network(inputs.float()).flatten(1)
+
+
+@torch.no_grad()
+def count_features(encoder: nn.Module, pair: Any, fault: type[Exception]) -> int:
+    """Try an encoder on a batch of two inputs. `fault` is what to raise if that fails."""
+    try:
+        features = encoder.eval()(pair)
+    except (RuntimeError, TypeError) as error:
+        raise fault(f"the encoder cannot read a batch of inputs: {error}") from error
+    if not isinstance(features, Tensor) or features.dim() < 2 or len(features) != 2:
+        raise fault(
+            f"for 2 inputs the encoder must give a tensor of shape (2, features), not {shape_of(features)}"
+        )
+    return features[0].numel()
 
 
 @torch.no_grad()

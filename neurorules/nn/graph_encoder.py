@@ -5,8 +5,10 @@ from __future__ import annotations
 import importlib
 import sys
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from neurorules.errors import SettingError
@@ -26,6 +28,10 @@ def graphs_extra(module: str) -> Any:
         raise SettingError(
             'working with graphs needs an extra. In the neurorules folder, run: pip install ".[graphs]"'
         ) from None
+
+
+def graph_batch(graphs: Sequence[Any], device: torch.device) -> Any:
+    return graphs_extra("torch_geometric.data").Batch.from_data_list(graphs).to(device)
 
 
 class GraphEncoder(nn.Module):

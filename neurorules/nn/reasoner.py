@@ -36,9 +36,7 @@ class ConceptReasoner(nn.Module):
         self, embedding_size: int, classes: int, *, tnorm: str | TNorm = "godel", temperature: float = 1.0
     ) -> None:
         super().__init__()
-        for name, size in (("embedding_size", embedding_size), ("classes", classes)):
-            if not isinstance(size, int | Integral) or int(size) < 1:
-                raise SettingError(f"{name} must be a whole number of at least 1, not {size!r}")
+        check_sizes(embedding_size=embedding_size, classes=classes)
         if not isinstance(temperature, float | Real) or not math.isfinite(temperature):
             raise SettingError(f"temperature must be a finite number, not {temperature!r}")
         self.embedding_size = embedding_size
@@ -55,7 +53,11 @@ class ConceptReasoner(nn.Module):
 
     def rules(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
         """Each example's rule for each class: roles and relevances, both (batch, concepts, classes)."""
-        self._check_embeddings(embeddings)
+        check_floats("embeddings", embeddings, "batch", "concepts", self.embedding_size)
+        if not embeddings.shape[1]:
+            raise DataError(
+                f"embeddings must have at least one concept, not the shape {shape_of(embeddings)}"
+            )
         roles = torch.sigmoid(self.role_network(embeddings))
         shares = torch.log_softmax(self.relevance_network(embeddings), dim=1)
         return roles, torch.sigmoid(shares.sub(shares.mean(dim=1, keepdim=True), alpha=self.temperature))
@@ -81,26 +83,6 @@ class ConceptReasoner(nn.Module):
         literals = self.tnorm.iff(roles, truths)
         return self.tnorm.all(self.tnorm.implies(relevances, literals), dim=1)
 
-    def _check_embeddings(self, embeddings: Tensor) -> None:
-        if (
-            not isinstance(embeddings, Tensor)
-            or embeddings.dim() != 3
-            or embeddings.shape[1] == 0
-            or embeddings.shape[2] != self.embedding_size
-        ):
-            raise DataError(
-                f"embeddings must be a tensor of shape (batch, concepts, {self.embedding_size}) "
-                f"with at least one concept, not {shape_of(embeddings)}"
-            )
-        if not embeddings.is_floating_point():
-            raise DataError(f"embeddings must hold floating-point numbers, not {embeddings.dtype}")
-        # One sum costs less than a test of every number, but it may overflow on its own.
-        if not math.isfinite(embeddings.detach().sum()) and not embeddings.isfinite().all():
-            raise DataError(
-                "embeddings holds NaN or an infinity; "
-                f"it must be finite, with shape (batch, concepts, {self.embedding_size})"
-            )
-
 
 def _godel_rules(truths: Tensor, roles: Tensor, relevances: Tensor) -> Tensor:
     """Equations 2 to 4 in fewer steps. Only a rule's weakest literal counts, so only it needs a gradient."""
@@ -119,6 +101,24 @@ def _shortfall(truths: Tensor, roles: Tensor, relevances: Tensor) -> Tensor:
 
 def _perceptron(size: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(size, size), nn.LeakyReLU(), nn.Linear(size, outputs))
+
+
+def check_sizes(**sizes: object) -> None:
+    for name, size in sizes.items():
+        if not isinstance(size, Integral) or size < 1:
+            raise SettingError(f"{name} must be a whole number of at least 1, not {size!r}")
+
+
+def check_floats(name: str, values: Tensor, *shape: str | int) -> None:
+    """Only the last size of `shape` is fixed."""
+    expected = f"a tensor of shape ({', '.join(map(str, shape))})"
+    if not isinstance(values, Tensor) or values.dim() != len(shape) or values.shape[-1] != shape[-1]:
+        raise DataError(f"{name} must be {expected}, not {shape_of(values)}")
+    if not values.is_floating_point():
+        raise DataError(f"{name} must hold floating-point numbers, not {values.dtype}")
+    # One sum costs less than a test of every number, but it may overflow on its own.
+    if not math.isfinite(values.detach().sum()) and not values.isfinite().all():
+        raise DataError(f"{name} holds NaN or an infinity; it must be {expected} of finite numbers")
 
 
 def check_degrees(name: str, degrees: Tensor, shape: torch.Size) -> None:

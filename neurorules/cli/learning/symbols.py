@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from neurorules.cli.learning.job import DEVICE, Job
+from neurorules.cli.learning.job import DEVICE, Job, TextResult
 from neurorules.cli.output import FILE, note
 from neurorules.cli.tables import open_table
 from neurorules.errors import DataError, SettingError
 from neurorules.files import check_destination, write_text
+from neurorules.language.printer import comment
 from neurorules.learn.run import Run
 
 if TYPE_CHECKING:
     from neurorules.formats.images import ImageExamples
-    from neurorules.language.program import Program
-    from neurorules.models.symbols.model import SymbolSummary
 
 EPOCHS = click.Option(
     ["--epochs"], type=int, metavar="N", help="images: passes over the examples.  [default: 8]"
@@ -50,49 +48,18 @@ OPTIONS = [
 ]
 
 
-@dataclass(frozen=True)
-class Report:
-    program: Program
-    summary: SymbolSummary
-    test_accuracy: float | None
-    output: Path | None
-    samples: Path | None
-
-    def as_dict(self) -> dict[str, Any]:
-        return self.summary.as_dict() | {
-            "accuracy": self.summary.accuracy if self.test_accuracy is None else self.test_accuracy,
-            "train_accuracy": self.summary.accuracy,
-            "test_accuracy": self.test_accuracy,
-            "program": str(self.program),
-            "output": self.output,
-            "samples": self.samples,
-        }
-
-    def __str__(self) -> str:
-        from neurorules.language.printer import comment
-
-        lines = str(self.summary).split("\n")
-        if self.test_accuracy is not None:
-            lines.append(f"Test accuracy of the encoder and the rules: {self.test_accuracy:.2%}")
-        if self.samples is not None:
-            lines.append(f"Samples of each symbol: {self.samples}")
-        # With no file to write, all that is printed is a program that can be saved as it is.
-        lines = list(map(comment, lines)) if self.output is None else [*lines, f"Model: {self.output}"]
-        return "\n".join([str(self.program), *lines])
-
-
 def learn(
     job: Job,
     *,
     symbols: int | None,
-    symbol_name: str | None = None,
-    epochs: int | None = None,
-    no_augment: bool = False,
-    no_lift: bool = False,
-    samples: Path | None = None,
-    checkpoint: Path | None = None,
-    device: str | None = None,
-) -> Report:
+    symbol_name: str | None,
+    epochs: int | None,
+    no_augment: bool,
+    no_lift: bool,
+    samples: Path | None,
+    checkpoint: Path | None,
+    device: str | None,
+) -> TextResult:
     if symbols is None:
         raise SettingError(
             f"say how many different symbols the images of {job.data} show, as in --symbols 10"
@@ -119,18 +86,31 @@ def learn(
     )
     run = Run(seed=job.seed, device=device, checkpoint=checkpoint, progress=True)
     with naming(job.data):
-        model = learner.learn(train, settings, run).model
+        learned = learner.learn(train, settings, run)
+    model, summary = learned.model, learned.summary
     if not join_group().leads:
         raise click.exceptions.Exit
     if job.output is not None and is_text:
         write_text(job.output, str(model.program))
     elif job.output is not None:
         model.save(job.output)
+    lines, tested = str(summary).split("\n"), test and model.score(test.inputs, test.labels)
+    if tested is not None:
+        lines.append(f"Test accuracy of the encoder and the rules: {tested:.2%}")
     if samples is not None:
         model.save_samples(samples, train.inputs)
-    assert model.summary is not None
-    test_accuracy = None if test is None else model.score(test.inputs, test.labels)
-    return Report(model.program, model.summary, test_accuracy, job.output, samples)
+        lines.append(f"Samples of each symbol: {samples}")
+    # With no file to write, all that is printed is a program that can be saved as it is.
+    lines = list(map(comment, lines)) if job.output is None else [*lines, f"Model: {job.output}"]
+    content = summary.as_dict() | {
+        "accuracy": summary.accuracy if tested is None else tested,
+        "train_accuracy": summary.accuracy,
+        "test_accuracy": tested,
+        "program": str(model.program),
+        "output": job.output,
+        "samples": samples,
+    }
+    return TextResult("\n".join([str(model.program), *lines]), content)
 
 
 def _check_outputs(job: Job, *others: Path | None) -> None:

@@ -23,7 +23,7 @@ from neurorules.learn.concepts.checking import (
     label_values,
 )
 from neurorules.nn.encoders import ImageEncoder, RowEncoder
-from neurorules.nn.graph_encoder import graphs_extra
+from neurorules.nn.graph_encoder import graph_batch
 from neurorules.nn.reasoner import ConceptReasoner
 
 _SAMPLE = 2000
@@ -53,7 +53,7 @@ class Inputs:
             return self.array[indices].to(device)
         items = [self.items[index] for index in indices.tolist()]
         if hasattr(items[0], "edge_index"):
-            return graphs_extra("torch_geometric.data").Batch.from_data_list(items).to(device)
+            return graph_batch(items, device)
         return _moved(default_collate(items), device)
 
 
@@ -87,18 +87,6 @@ def default_encoder(inputs: Inputs, training: Tensor, *, standardise: bool) -> n
     # A rare 0/1 column would get a huge scale, so such columns stay as they are.
     kept = ((rows == 0) | (rows == 1)).all(dim=0) | (not standardise)
     return RowEncoder(centre.masked_fill(kept, 0), spread.masked_fill(kept | (spread == 0), 1))
-
-
-@torch.no_grad()
-def count_features(encoder: nn.Module, inputs: Inputs, device: torch.device) -> int:
-    try:
-        features = encoder.eval()(inputs.batch(torch.arange(2), device))
-    except (RuntimeError, TypeError) as error:
-        raise DataError(f"the encoder cannot read a batch of inputs: {error}") from error
-    if not isinstance(features, Tensor) or features.dim() < 2 or len(features) != 2:
-        found = tuple(features.shape) if isinstance(features, Tensor) else f"a {type(features).__name__}"
-        raise DataError(f"for 2 inputs the encoder must give a tensor of shape (2, features), not {found}")
-    return features[0].numel()
 
 
 @dataclass(frozen=True, eq=False)

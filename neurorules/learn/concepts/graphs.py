@@ -25,7 +25,7 @@ from neurorules.learn.run import Run, require_count
 from neurorules.learn.training.checkpoint import Checkpoint
 from neurorules.learn.training.loop import EarlyStopping, Schedule, hold_out, seeded, settings_from
 from neurorules.nn.devices import as_device, device_of
-from neurorules.nn.graph_encoder import GraphClassifier, GraphEncoder, graphs_extra
+from neurorules.nn.graph_encoder import GraphClassifier, GraphEncoder, graph_batch
 
 _BATCH = 256
 _MOST_CLUSTERED = 50_000
@@ -86,7 +86,7 @@ class GraphConcepts:
     def _batches(self, graphs: Sequence[Any]) -> Iterator[Any]:
         graphs = check_graphs(graphs, self.features)
         for start in range(0, len(graphs), _BATCH):
-            yield _joined(graphs[start : start + _BATCH], device_of(self.network))
+            yield graph_batch(graphs[start : start + _BATCH], device_of(self.network))
 
     def _nodes(self, graphs: Sequence[Any]) -> Iterator[_Nodes]:
         for batch in self._batches(graphs):
@@ -128,14 +128,13 @@ def learn_graph_concepts(
     with seeded(seed, where):
         split = hold_out(len(graphs), validation)
         encoder = (GraphEncoder(features) if encoder is None else encoder).to(where)
-        network = GraphClassifier(encoder, _width(encoder, _joined(graphs[:2], where)), targets.outputs).to(
-            where
-        )
+        width = _width(encoder, graph_batch(graphs[:2], where))
+        network = GraphClassifier(encoder, width, targets.outputs).to(where)
         sizes = torch.tensor([(graph.num_nodes, graph.num_edges) for graph in graphs])
         saved = Checkpoint(checkpoint, sizes, targets.values, network, schedule, seed)
 
         def loss_of(batch: Tensor) -> Tensor:
-            return targets.score_loss(network(_joined([graphs[i] for i in batch.tolist()], where)), batch)
+            return targets.score_loss(network(graph_batch([graphs[i] for i in batch.tolist()], where)), batch)
 
         EarlyStopping(schedule, split, run, saved).train("Training the graph network", network, loss_of)
         found = GraphConcepts(network, targets.classes, torch.zeros(1, network.width), features)
@@ -143,10 +142,6 @@ def learn_graph_concepts(
         found = replace(found, centres=_centres(nodes, concepts, seed))
     distances, members = torch.cdist(nodes, found.centres).min(dim=1)
     return replace(found, motifs=describe(graphs, members.numpy(), distances.numpy(), names))
-
-
-def _joined(graphs: Sequence[Any], device: torch.device) -> Any:
-    return graphs_extra("torch_geometric.data").Batch.from_data_list(graphs).to(device)
 
 
 @torch.no_grad()

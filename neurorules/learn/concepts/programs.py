@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,8 +16,8 @@ from neurorules.language.vocabulary import Kind, Value, Vocabulary
 from neurorules.learn.rules.pipeline import search_program
 from neurorules.learn.rules.probabilities import fit_probabilities
 from neurorules.learn.rules.search import Literal, Rule
-from neurorules.learn.rules.stated import Stated, class_heads
 from neurorules.learn.tables import Examples
+from neurorules.tabular.class_rules import ClassRules, class_heads
 from neurorules.tabular.model import most_probable, target_of
 from neurorules.tabular.rows import Rows
 from neurorules.tabular.rules import TableProgram
@@ -63,20 +62,16 @@ def verbatim_program(
     """The paper's equation 7: the disjunction of the local rules. Their probabilities fit `labels`."""
     assert vocabulary.target is not None
     directives, clauses = vocabulary_directives(vocabulary), []
-    for _, own in itertools.groupby(sorted(rules, key=_label), _label):
-        for place, (written, count) in enumerate(own):
+    for label in sorted({written.label for written, _ in rules}):
+        for place, (written, count) in enumerate(each for each in rules if each[0].label == label):
             note = comment(f"written for {counted(count, 'example')}")
             clauses.append(replace(as_clause(written, vocabulary), beside=note, above=() if place else ("",)))
     if vocabulary.target.kind is Kind.BOOLEAN and {written.label for written, _ in rules} == {0}:
         opposite, head = class_heads(vocabulary.target, vocabulary)
         clauses.append(rule(head, [negation(opposite)]))
-    stated = Stated(Program((*directives, *clauses)), vocabulary)
+    stated = ClassRules(Program((*directives, *clauses)), vocabulary)
     examples = Examples.unweighted(as_rows(concepts, vocabulary), labels)
     return fit_probabilities(stated, examples, range(len(stated.program.statements)), learned=False)
-
-
-def _label(counted_rule: tuple[Rule, int]) -> int:
-    return counted_rule[0].label
 
 
 def searched_program(

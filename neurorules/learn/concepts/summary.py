@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from neurorules.learn.concepts.programs import distinct_rows
 from neurorules.words import counted
@@ -93,13 +92,10 @@ def ceiling(concepts: np.ndarray, labels: np.ndarray) -> float:
 
 def roc_auc(degrees: np.ndarray, labels: np.ndarray) -> float | None:
     """The mean, over the classes that occur, of each one's area against the rest."""
+    from sklearn.metrics import roc_auc_score
+
+    if len(classes := np.unique(labels)) < 2:
+        return None
     shares = degrees.astype(float) + 1e-12
     shares /= shares.sum(axis=1, keepdims=True)
-    areas = []
-    for label in np.unique(labels):
-        own, others = (labels == label).sum(), (labels != label).sum()
-        if not others:
-            return None
-        ranks = rankdata(shares[:, label])[labels == label]
-        areas.append((ranks.sum() - own * (own + 1) / 2) / (own * others))
-    return float(np.mean(areas))
+    return float(roc_auc_score(labels[:, None] == classes, shares[:, classes]))

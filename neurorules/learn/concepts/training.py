@@ -12,13 +12,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from neurorules.errors import SettingError
+from neurorules.errors import DataError, SettingError
 from neurorules.files import PathLike
 from neurorules.learn.concepts.checking import as_degrees, as_embeddings
 from neurorules.learn.concepts.examples import (
     ConceptExamples,
     Targets,
-    count_features,
     default_encoder,
     read_examples,
     read_targets,
@@ -30,6 +29,7 @@ from neurorules.learn.training.checkpoint import Checkpoint
 from neurorules.learn.training.loop import EarlyStopping, Epoch, Schedule, hold_out, seeded, settings_from
 from neurorules.nn.devices import as_device
 from neurorules.nn.embedding import ConceptEmbedding, ConceptNetwork
+from neurorules.nn.encoders import count_features
 from neurorules.nn.reasoner import ConceptReasoner
 from neurorules.nn.tnorms import TNorm
 
@@ -117,7 +117,7 @@ def learn(
         split = hold_out(len(inputs), settings.validation)
         if encoder is None:
             encoder = default_encoder(inputs, split.training, standardise=not paper)
-        features = count_features(encoder.to(device), inputs, device)
+        features = count_features(encoder.to(device), inputs.batch(torch.arange(2), device), DataError)
         network = ConceptNetwork(
             encoder,
             ConceptEmbedding(features, known.shape[1], size, intervention_rate=settings.intervention_rate),

@@ -24,11 +24,11 @@ from neurorules.learn.symbols.induction import Wording, induce
 from neurorules.learn.symbols.training import BATCH, Examples, TaskHead, finetune
 from neurorules.learn.training.checkpoint import Checkpoint
 from neurorules.learn.training.distributed import join_group
-from neurorules.learn.training.loop import seeded
+from neurorules.learn.training.loop import seeded, settings_from
 from neurorules.models.encoders import InputForm
 from neurorules.models.symbols.model import SymbolModel, SymbolSummary, label_order
 from neurorules.nn.devices import as_device, device_of
-from neurorules.nn.encoders import ImageEncoder, SymbolEncoder, read_symbols
+from neurorules.nn.encoders import ImageEncoder, SymbolEncoder, count_features, read_symbols
 from neurorules.tabular.model import most_probable
 
 _DISCOVERY = "discovery"
@@ -87,15 +87,7 @@ def learn_symbols(
     if they have one. `target` and `symbol_name` name the program's two predicates.
     `device` is CUDA where there is one. A run that is given the `checkpoint` file of a broken one resumes it.
     """
-    settings = SymbolSettings(
-        symbols=symbols,
-        encoder=encoder,
-        epochs=epochs,
-        augment=augment,
-        lift=lift,
-        target=target,
-        symbol_name=symbol_name,
-    )
+    settings = settings_from(SymbolSettings, locals())
     array = checked_inputs(inputs, "inputs", images=settings.reads_images)
     examples = ImageExamples(array, checked_labels(labels, len(array), "labels"))
     run = Run(seed=seed, device=device, checkpoint=checkpoint, progress=progress)
@@ -173,16 +165,8 @@ def _symbol_encoder(
         network.to(memory_format=torch.channels_last)
     else:
         network = copy.deepcopy(network)
-    trial = examples.inputs[:2, 0].to(device).float()
-    try:
-        features = network.to(device).eval()(trial)
-    except RuntimeError as error:
-        raise SettingError(
-            f"the encoder cannot read a batch of shape {tuple(trial.shape)}: {error}"
-        ) from error
-    if not isinstance(features, torch.Tensor) or features.dim() < 2 or len(features) != len(trial):
-        raise SettingError("the encoder must return one tensor, of shape (batch, features)")
-    return SymbolEncoder(network, features=features[0].numel(), symbols=symbols).to(device)
+    features = count_features(network.to(device), examples.inputs[:2, 0].to(device).float(), SettingError)
+    return SymbolEncoder(network, features=features, symbols=symbols).to(device)
 
 
 def _train(

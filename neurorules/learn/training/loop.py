@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -25,7 +25,7 @@ _FEWEST_STEPS = 8
 _SMALLEST_BATCH = 16
 _LEAST_GAIN = 1e-4
 
-_Settings = TypeVar("_Settings", bound="Schedule")
+_Settings = TypeVar("_Settings")
 
 
 @contextmanager
@@ -142,7 +142,7 @@ class Schedule:
 
 def settings_from(kind: type[_Settings], arguments: Mapping[str, Any]) -> _Settings:
     """The settings among a public function's arguments."""
-    return kind(**{each.name: arguments[each.name] for each in fields(kind)})
+    return kind(**{each.name: arguments[each.name] for each in fields(cast(Any, kind))})
 
 
 class Epoch(NamedTuple):
