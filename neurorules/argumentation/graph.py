@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice, pairwise
+from typing import ClassVar
 
 from neurorules.argumentation.parts import Argument, Edge, Semantics, class_atoms
 from neurorules.display import Displayed
@@ -34,6 +35,8 @@ _MOST_DIAGNOSTICS = 20
 @dataclass(frozen=True, repr=False)
 class ArgumentGraph(Displayed):
     """A weighted bipolar argumentation framework. `str` gives its text, which parses to an equal graph."""
+
+    _model_kind: ClassVar[str] = "graph"
 
     arguments: tuple[Argument, ...]
     edges: tuple[Edge, ...] = ()

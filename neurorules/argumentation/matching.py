@@ -32,11 +32,7 @@ class SideBySide:
     semantics: tuple[str, str]
 
     def as_dict(self) -> dict[str, Any]:
-        return {
-            "edges": [asdict(match) for match in self.edges],
-            "base_scores": [asdict(match) for match in self.base_scores],
-            "semantics": list(self.semantics),
-        }
+        return {key: list(value) for key, value in asdict(self).items()}
 
     def __str__(self) -> str:
         shared = [match for match in self.edges if None not in (match.first, match.second)]

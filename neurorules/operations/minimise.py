@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 from neurorules.models.loading import as_model
 from neurorules.tabular import minimise as shortening
+from neurorules.tabular.rules import TableProgram
 
 
 def minimise(program: Any, data: Any = None, *, target: str | None = None) -> shortening.Minimised:
@@ -14,4 +15,4 @@ def minimise(program: Any, data: Any = None, *, target: str | None = None) -> sh
     For rules with no directives, `data` says which values each column can have.
     """
     rules = as_model(as_model(program).rules("minimised"))
-    return shortening.minimise(rules.guarded(data, target=target))
+    return shortening.minimise(cast(TableProgram, rules.guarded(data, target=target)))

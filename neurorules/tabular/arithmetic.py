@@ -11,6 +11,7 @@ from typing import Any
 import z3
 
 from neurorules.language.syntax import Number, Struct, Term
+from neurorules.logic.grounding.arithmetic import COMPARISONS
 from neurorules.tabular.conditions import cell_column
 from neurorules.tabular.space import Region
 
@@ -18,12 +19,7 @@ _RESOURCE_LIMIT = 5_000_000
 _MARGIN = 1e-6
 
 _EXACT: dict[tuple[str, int], Callable[..., Any]] = {
-    ("<", 2): operator.lt,
-    ("=<", 2): operator.le,
-    (">", 2): operator.gt,
-    (">=", 2): operator.ge,
-    ("=:=", 2): operator.eq,
-    ("=\\=", 2): operator.ne,
+    **{(name, 2): test for name, test in COMPARISONS.items()},
     ("+", 2): operator.add,
     ("-", 2): operator.sub,
     ("*", 2): operator.mul,

@@ -189,22 +189,16 @@ def compare_models(
     sides = class_rules(first), class_rules(second)
     bodies = [test for side in sides for test in open_conditions(*side.bodies)]
     prover = Prover(space_of(first, second, also=bodies))
-    identical = _have_one_structure(prover, first, second, as_first)
+    # The same rules in any order need no proof, which grows fast with many weighted classes.
+    names: dict[object, int] = {}
+    ours, theirs = (m.plan.fingerprint(prover.literals(m.formula, m.guards), names) for m in (first, second))
+    identical = ours == theirs and as_first == list(range(len(ours)))
     result = differences(first, second, rows, labels, proved=identical)
     matches = RuleMatches()
     with suppress(LimitError):  # the verdict stands without the list of rules
         matches = match_rules(prover, *sides, as_first)
     same = identical or (result.equivalent and _same_probabilities(prover, first, second, as_first))
     return RuleComparison(**vars(result), rules=matches, same_probabilities=same)
-
-
-def _have_one_structure(
-    prover: Prover, first: TableProgram, second: TableProgram, as_first: list[int]
-) -> bool:
-    """The same rules in any order. This spares a proof that grows fast with many weighted classes."""
-    names: dict[object, int] = {}
-    ours, theirs = (m.plan.fingerprint(prover.literals(m.formula, m.guards), names) for m in (first, second))
-    return ours == theirs and as_first == list(range(len(ours)))
 
 
 def _same_probabilities(
@@ -214,7 +208,10 @@ def _same_probabilities(
         return None
     space = prover.space
     complete = space.size <= 2**15 and not space.arithmetic
-    batches = space.every_row() if complete else _telling_rows(prover, first, second)
+    batches = list(space.every_row()) if complete else [space.sample(1000)]
+    with suppress(LimitError):  # one row under each guard, which a sample may miss
+        guards = {x for m in (first, second) if not complete for x in prover.literals(m.formula, m.guards)}
+        batches.append(space.stack([row for guard in guards if (row := prover.find(guard)) is not None]))
     for rows in batches:
         if not np.allclose(
             first.probabilities(rows)[:, as_first], second.probabilities(rows), rtol=0, atol=1e-9
@@ -222,14 +219,3 @@ def _same_probabilities(
             return False
     is_certain = not (first.formula.groups or second.formula.groups)
     return True if complete or (is_certain and first.target.kind is Kind.BOOLEAN) else None
-
-
-def _telling_rows(prover: Prover, *models: TableProgram) -> list[Rows]:
-    """Random rows, and one under each guard, which a sample may miss."""
-    batches = [prover.space.sample(1000)]
-    with suppress(LimitError):
-        guards = {literal for model in models for literal in prover.literals(model.formula, model.guards)}
-        batches.append(
-            prover.space.stack([row for guard in guards if (row := prover.find(guard)) is not None])
-        )
-    return batches

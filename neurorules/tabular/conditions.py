@@ -16,19 +16,15 @@ from neurorules.language.syntax import Clause, Number, Statement, Struct, Term, 
 from neurorules.language.vocabulary import Column, Kind, Vocabulary, term_value
 from neurorules.logic.formula import FALSE, Choice, Formula, Input, Ref, fold, reachable
 from neurorules.logic.graph import without_cycles
-from neurorules.logic.grounding import ground
-from neurorules.logic.grounding.arithmetic import FUNCTIONS
+from neurorules.logic.grounding import arithmetic, ground
 from neurorules.tabular.rows import Rows
 
 CELL = "$cell"
 
+# Even `=\=` is false where either side is NaN.
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "<": lambda a, b: a < b,
-    "=<": lambda a, b: a <= b,
-    ">": lambda a, b: a > b,
-    ">=": lambda a, b: a >= b,
-    "=:=": lambda a, b: a == b,
-    "=\\=": lambda a, b: (a < b) | (a > b),  # false where either is NaN
+    **arithmetic.COMPARISONS,
+    "=\\=": lambda a, b: (a < b) | (a > b),
 }
 _VECTORISED: dict[tuple[str, int], Callable[..., Any]] = {
     ("+", 2): np.add,
@@ -93,7 +89,9 @@ def value_of(expression: Term, rows: Rows) -> Any:
     if (predicate := cell_column(expression)) is not None:
         return rows.numbers(predicate)
     assert isinstance(expression, Struct)
-    function = _VECTORISED.get(expression.signature) or _cell_by_cell(FUNCTIONS[expression.signature])
+    function = _VECTORISED.get(expression.signature) or _cell_by_cell(
+        arithmetic.FUNCTIONS[expression.signature]
+    )
     return function(*(value_of(argument, rows) for argument in expression.args))
 
 

@@ -24,9 +24,9 @@ from neurorules.tabular.model import (
     target_of,
 )
 from neurorules.tabular.prover import Prover, essential
-from neurorules.tabular.rows import Rows, describe_cells, shown
+from neurorules.tabular.rows import Rows, shown
 from neurorules.tabular.space import RowSpace, space_of
-from neurorules.words import percent
+from neurorules.words import listed, percent
 
 COUNTEREXAMPLES = 5
 ENUMERATION_LIMIT = 2**20
@@ -49,7 +49,9 @@ class DifferingRow(Counterexample):
         return {**super().as_dict(), "decisive": list(self.decisive), "row": self.row}
 
     def __str__(self) -> str:
-        cells = describe_cells({name: self.input[name] for name in self.decisive}) or "any row"
+        cells = (
+            listed((f"{shown(name)} = {shown(self.input[name])}" for name in self.decisive), 16) or "any row"
+        )
         place = "" if self.row is None else f"row {self.row}: "
         return f"  {place}{cells}\n    first says {shown(self.first)}, second says {shown(self.second)}"
 

@@ -13,7 +13,7 @@ from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Statement, variables
 from neurorules.tabular.class_rules import class_rules, count_literals
 from neurorules.tabular.difference import differences
-from neurorules.tabular.model import most_probable
+from neurorules.tabular.model import predicted
 from neurorules.tabular.rewrite import rewritten
 from neurorules.tabular.rules import TableProgram
 from neurorules.tabular.space import space_of
@@ -51,12 +51,9 @@ class Minimised:
     def __str__(self) -> str:
         if self.after == self.before:
             return f"Nothing shorter was found than its {self.before}."
+        note = "\nThe new rules have no probabilities; learn --known --refit fits them."
         text = f"From {self.before} to {self.after}, proved to decide alike on every possible row."
-        return (
-            text
-            + "\nThe new rules have no probabilities; learn --known --refit fits them."
-            * self.dropped_probabilities
-        )
+        return text + note * self.dropped_probabilities
 
 
 def minimise(model: TableProgram) -> Minimised:
@@ -82,18 +79,14 @@ def _size(model: TableProgram) -> Size:
 def pruned(model: TableProgram) -> TableProgram:
     """Less the clauses and goals that no decision depends on. What stays keeps its form and weights."""
     rows = space_of(model).sample(2000)
-    expected = most_probable(model.probabilities(rows))
+    expected = predicted(model, rows)
 
     def if_equivalent(statements: list[Statement]) -> TableProgram | None:
         try:
             trial = TableProgram(replace(model.program, statements=tuple(statements)), model.vocabulary)
             # Most trials fail, and a sample shows that sooner than a proof.
-            alike = (most_probable(trial.probabilities(rows)) == expected).all()
-            return (
-                trial
-                if alike and trial.class_atoms == model.class_atoms and differences(model, trial)
-                else None
-            )
+            alike = trial.class_atoms == model.class_atoms and (predicted(trial, rows) == expected).all()
+            return trial if alike and differences(model, trial) else None
         except NeurorulesError:  # such as a variable that the dropped goal had bound
             return None
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import TypeAlias
 
 import numpy as np
@@ -21,7 +22,6 @@ from neurorules.language.vocabulary import Column, Kind, Vocabulary, plain_numbe
 from neurorules.tabular.column_tests import binding
 from neurorules.tabular.conditions import cell, cell_column, columns_read, holds, input_atoms, is_comparison
 from neurorules.tabular.prover import Prover
-from neurorules.tabular.rows import Rows
 from neurorules.tabular.rules import TableProgram
 from neurorules.tabular.space import RowSpace, space_of
 
@@ -41,9 +41,6 @@ class Literal:
     positive: bool
     code: int
     share: float
-
-    def holds(self, rows: Rows) -> np.ndarray:
-        return holds(self.condition, rows) == self.positive
 
 
 def literals_of(prover: Prover) -> list[Literal]:
@@ -168,7 +165,9 @@ def cover(prover: Prover, literals: Sequence[Literal], region: int, most_literal
         known = len(witnesses)
         while (row := prover.find(region, *(-pool[cube] for cube in chosen))) is not None:
             rows = prover.space.stack([row])
-            witnesses.append(np.array([literal.holds(rows)[0] for literal in literals], bool))
+            witnesses.append(
+                np.array([holds(each.condition, rows)[0] == each.positive for each in literals], bool)
+            )
             cubes = list(_widened(prover, literals, region, np.flatnonzero(witnesses[-1]).tolist()))
             if not cubes:  # the literals cannot tell this row from one outside
                 return None
@@ -226,8 +225,4 @@ def _cheapest(cubes: list[Cube], witnesses: np.ndarray) -> list[Cube]:
         constraints=LinearConstraint(covers, lb=1),
         options={"node_limit": 500},
     )
-    return (
-        cubes
-        if solution.x is None
-        else [cube for cube, taken in zip(cubes, solution.x, strict=True) if taken > 0.5]
-    )
+    return cubes if solution.x is None else list(compress(cubes, solution.x > 0.5))

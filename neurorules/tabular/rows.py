@@ -9,7 +9,6 @@ import numpy as np
 
 from neurorules.language.syntax import Struct
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, plain_number
-from neurorules.words import listed
 
 MISSING = -1
 
@@ -72,7 +71,3 @@ def shown(value: Value | None) -> str:
     """A cell or a name on one line."""
     text = "(missing)" if value is None else str(value)
     return text if text.isprintable() else repr(text)
-
-
-def describe_cells(cells: Mapping[str, Value | None]) -> str:
-    return listed((f"{shown(name)} = {shown(value)}" for name, value in cells.items()), 16)

@@ -38,8 +38,7 @@ class TableProgram:
         _require_fit_for_rows(program, vocabulary)
         self.program, self.vocabulary, self.target = program, vocabulary, vocabulary.target
         self.class_atoms = class_atoms(program, self.target)
-        self.class_goals = class_goals(self.class_atoms)
-        self.plan = make_plan(*ground_over(program, self.class_goals, vocabulary))
+        self.plan = make_plan(*ground_over(program, class_goals(self.class_atoms), vocabulary))
 
     @property
     def formula(self) -> Formula:
@@ -59,7 +58,7 @@ class TableProgram:
     def probabilities(self, rows: Rows) -> np.ndarray:
         if (model := self.covering(rows)) is not self:
             return model.probabilities(rows)
-        result = np.empty((len(rows), len(self.class_goals)))
+        result = np.empty((len(rows), len(self.class_atoms)))
         size = max(4096, _BATCH_CELLS // len(self.plan.steps))
         for start in range(0, len(rows), size):
             guards = truths(self.formula, self.guards, rows.take(slice(start, start + size)))
@@ -86,14 +85,12 @@ def _require_fit_for_rows(program: Program, vocabulary: Vocabulary) -> None:
     target = vocabulary.target
     checked = vocabulary if target and target.kind is not Kind.BOOLEAN else replace(vocabulary, target=None)
     require_runnable(program, checked)
+    report = program.source.diagnostic
     for head in (head for clause in program.clauses for head in clause.heads):
         if isinstance(head.probability, Learnable | Neural):
-            message, advice = (
-                f"{head.probability} has no value yet",
-                "rules over a table need numbers before `::`",
+            advice = "rules over a table need numbers before `::`"
+            raise UnsupportedError(report(head, f"{head.probability} has no value yet", advice))
+        if head.atom.name == "evidence" and head.atom.args:
+            raise UnsupportedError(
+                report(head, "rules over a table take no evidence", "each row is the evidence")
             )
-        elif head.atom.name == "evidence" and head.atom.args:
-            message, advice = "rules over a table take no evidence", "each row is the evidence"
-        else:
-            continue
-        raise UnsupportedError(program.source.diagnostic(head, message, advice))
