@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable
 from typing import Any, ClassVar
 
-from neurorules.language.vocabulary import Value
+from neurorules.language.vocabulary import Column, Value
 
 
 def fold(text: str) -> str:
@@ -68,3 +68,15 @@ def find_value(value: Value, values: Iterable[Value]) -> int | None:
 
 def find_name(name: str, names: Iterable[str]) -> int | None:
     return Names(names).find(name)
+
+
+def find_column(name: str, columns: Iterable[Column]) -> Column | None:
+    """The column that a user means, by its header or by its name in rules."""
+    columns = list(columns)
+    for attribute in ("name", "predicate"):
+        if exact := [column for column in columns if getattr(column, attribute) == name]:
+            return exact[0]
+    for attribute in ("name", "predicate"):
+        if (position := find_name(name, (getattr(column, attribute) for column in columns))) is not None:
+            return columns[position]
+    return None
