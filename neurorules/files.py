@@ -21,6 +21,9 @@ PathLike: TypeAlias = str | os.PathLike[str]
 MAX_PROGRAM_BYTES = 32 << 20
 ZIP_SIGNATURE = b"PK\x03\x04"
 
+# Endings that promise a format. Any other ending, such as .txt, may hold anything.
+_FORMAT_ENDINGS = """.nr .pl .nrm .bag .dot .gv .svg .png .jpg .pdf .html .htm .sql .json .jsonl .csv .tsv
+    .arff .xlsx .xls .ods .parquet .npz .npy .pt .pth .pkl .joblib .onnx .py .docx .gz .bz2 .xz .zip"""
 _BLOCK_BYTES = 1 << 16
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _UNMARKED = ["utf_16_le", "utf_16_be"]
@@ -147,3 +150,9 @@ def check_destination(path: PathLike, *inputs: PathLike | None) -> None:
 def refusal(action: str, path: PathLike, error: OSError) -> FileError:
     cause = "it is a folder" if isinstance(error, IsADirectoryError) else error.strerror or str(error)
     return FileError(f"cannot {action} {path}: {cause[0].lower()}{cause[1:]}")
+
+
+def check_ending(path: PathLike, what: str, *endings: str) -> None:
+    """Refuse a name that promises another format than `what`, which goes in a file with one of `endings`."""
+    if (ending := Path(path).suffix.lower()) in set(_FORMAT_ENDINGS.split()) - set(endings):
+        raise SettingError(f"cannot write {path}: {what} goes in a {endings[0]} file, not in a {ending} file")

@@ -5,7 +5,7 @@ from unittest.mock import patch
 import pytest
 
 from neurorules.errors import FileError, SettingError
-from neurorules.files import decode, replacing, write_text
+from neurorules.files import check_ending, decode, replacing, write_text
 
 
 @pytest.mark.parametrize(
@@ -63,3 +63,10 @@ def test_writing_keeps_a_link_and_the_permissions(tmp_path):
     link.symlink_to(real)
     write_text(link, "new")
     assert (link.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (True, "new", 0o600)
+
+
+def test_only_an_ending_that_promises_another_format_is_refused():
+    for name in ("a.pl", "a.NR", "a.txt", "a", "/dev/stdout"):
+        check_ending(name, "a program", ".nr", ".pl")
+    with pytest.raises(SettingError, match=r"a\.SVG: a program goes in a \.nr file, not in a \.svg file"):
+        check_ending("a.SVG", "a program", ".nr", ".pl")

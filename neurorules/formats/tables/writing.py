@@ -10,7 +10,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from neurorules.files import PathLike, replacing
+from neurorules.files import PathLike, check_ending, replacing
 from neurorules.formats.tables.table import Table
 from neurorules.formats.tables.text import FORMULA_STARTS, as_text
 
@@ -43,6 +43,7 @@ def csv_text(records: Iterable[Iterable[object]]) -> str:
 
 def write_csv(path: PathLike, header: Sequence[str], records: Iterable[Iterable[object]]) -> None:
     """Write UTF-8, whole or not at all."""
+    check_ending(path, "CSV", ".csv")
     remaining = chain([header], records)
     with replacing(path) as file:
         while batch := list(islice(remaining, _BATCH)):
