@@ -1,4 +1,4 @@
-"""The directives that declare a vocabulary, in both directions.
+"""The directives that import a library, and those that declare a vocabulary, in both directions.
 
 :- column(odor, [almond, foul]).
 :- column(smoker, boolean, [labels(no, yes)]).
@@ -8,13 +8,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import cast
 
-from neurorules.language.builtins import RESERVED
+from neurorules.language.builtins import ALWAYS_IMPORTED, LEFT_OUT, LIBRARIES, RESERVED
 from neurorules.language.source import Source
-from neurorules.language.syntax import Directive, ListTerm, String, Struct, Term
+from neurorules.language.syntax import Directive, ListTerm, Number, Signature, String, Struct, Term
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, term_value, value_term
+
+_RELATION = Signature("target", 1)
+
+
+def imported_library(directive: Directive) -> str | None:
+    """The name of a library of ours that the directive imports, whole or with a list such as `[member/2]`."""
+    match directive.goal:
+        case Struct("use_module", (Struct("library", (Struct(name, ()),)), *wanted)) if name in LIBRARIES:
+            match wanted:
+                case []:
+                    return name
+                case [ListTerm(items, None)]:
+                    renames = any(not isinstance(item, Struct) or item.name != "/" for item in items)
+                    return None if renames else name
+    return None
+
+
+def library_predicates(directives: Iterable[Directive]) -> dict[Signature, str]:
+    """The library predicates that a program with these directives can call, each with its library."""
+    imported = {*ALWAYS_IMPORTED, *map(imported_library, directives)}
+    return {signature: name for name in LIBRARIES if name in imported for signature in LIBRARIES[name]}
+
+
+def provided(directives: Iterable[Directive]) -> frozenset[Signature]:
+    """What the engine knows without a clause, if only to refuse it."""
+    return RESERVED.union(LEFT_OUT, library_predicates(directives))
+
+
+def import_advice(signature: Signature) -> str:
+    """How to get an undefined predicate, if a library has it."""
+    names = (name for name, signatures in LIBRARIES.items() if signature in signatures)
+    return next((f"add `:- use_module(library({name})).`" for name in names), "")
 
 
 def declares_vocabulary(directive: Directive) -> bool:
@@ -37,6 +70,8 @@ def _directive(role: str, column: Column) -> Directive:
         options.append(Struct("labels", values))
     if column.date:
         options.append(Struct("date"))
+    if column.time:
+        options.append(Struct("time"))
     if column.optional:
         options.append(Struct("optional"))
     kind = ListTerm(values) if column.kind is Kind.CATEGORICAL else Struct(column.kind.value)
@@ -45,13 +80,33 @@ def _directive(role: str, column: Column) -> Directive:
     )
 
 
-def read_vocabulary(directives: Iterable[Directive], source: Source) -> Vocabulary | None:
+def _declarations(directives: Iterable[Directive]) -> list[Struct]:
+    return [cast(Struct, directive.goal) for directive in filter(declares_vocabulary, directives)]
+
+
+def read_relation(directives: Iterable[Directive], source: Source) -> Signature | None:
+    """The predicate that `:- target(grandparent/2).` names."""
+    declared = _declarations(directives)
+    for goal in (goal for goal in declared if goal.signature == _RELATION):
+        if len(declared) > 1:
+            other = next(each for each in declared if each is not goal)
+            raise source.error(other, f"a program with {goal} has no other target and no column")
+        match goal.args[0]:
+            case Struct("/", (Struct(name, ()), Number(int(arity)))) if arity >= 0:
+                return Signature(name, arity)
+        raise source.error(
+            goal, "this does not declare a target", "write target(name, [value, ...]) or target(name/arity)"
+        )
+    return None
+
+
+def read_vocabulary(directives: Sequence[Directive], source: Source) -> Vocabulary | None:
+    if read_relation(directives, source):
+        return None
     columns: list[Column] = []
     target = None
     predicates: set[str] = set()
-    for directive in filter(declares_vocabulary, directives):
-        goal = directive.goal
-        assert isinstance(goal, Struct)
+    for goal in _declarations(directives):
         column = _column(goal, source)
         if column.predicate in predicates:
             raise source.error(goal.args[0], f"{goal.args[0]} is declared twice")
@@ -108,12 +163,14 @@ def _with_option(column: Column, option: Term, source: Source) -> Column:
             return replace(column, optional=True)
         case Struct("date", ()) if column.kind is Kind.NUMERIC:
             return replace(column, date=True)
+        case Struct("time", ()) if column.kind is Kind.NUMERIC:
+            return replace(column, date=True, time=True)
         case Struct("labels", (_, _) as labels) if column.kind is Kind.BOOLEAN:
             return replace(column, values=_values(labels, source))
     raise source.error(
         option,
         f"{option} is not an option of this column",
-        "the options are name('Header'), optional, labels(no, yes) if it is Boolean and date if numeric",
+        "the options are name('Header'), optional, labels(no, yes) if Boolean, and date and time if numeric",
     )
 
 

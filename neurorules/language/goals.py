@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from neurorules.language.builtins import QUESTIONS
-from neurorules.language.syntax import Clause, Signature, Struct, Term
+from neurorules.language.notation import AGGREGATE
+from neurorules.language.syntax import Clause, ListTerm, Signature, Struct, Term
 
 COLLECTORS = ("findall", "all", "all_or_none")
 ARITHMETIC_TESTS = frozenset({"<", "=<", ">", ">=", "=:=", "=\\="})
+
+# How many arguments a predicate adds to the goal that it is given, by how many follow that goal.
+_ADDED_ARGUMENTS: dict[str, Callable[[int], int]] = {
+    **dict.fromkeys(("try_call", "call_nc", "maplist", "convlist", "foldl", "scanl"), lambda rest: rest),
+    **dict.fromkeys(("cut", "include", "exclude"), lambda rest: 1),
+    "partition": lambda rest: rest - 2,
+}
 
 
 def goals(terms: Iterable[Term]) -> Iterator[Term]:
@@ -31,6 +39,29 @@ def subgoals(term: Term) -> tuple[Term, ...] | None:
         case Struct("call", (Struct(name, args) as goal, *extra)):
             return (Struct(name, (*args, *extra), position=goal.position),)
     return None
+
+
+def indirect_calls(clause: Clause) -> Iterator[Signature]:
+    """What a clause may run through `subquery`, `maplist`, `cut` and their kin, or through `sum<X>`.
+
+    This is a guess, since a program may give such a name to a predicate of its own.
+    """
+    for atom in calls(clause):
+        match atom:
+            case Struct("subquery" | "possible" | "clause", (goal, *rest)):
+                evidence = [item for each in rest if isinstance(each, ListTerm) for item in each.items]
+                yield from _signatures([goal, *evidence])
+            case Struct("aggregate", (function, _, _, goal, _)):
+                yield from (*_signatures([goal]), *_signatures([function], 2))
+            case Struct(name, (goal, *rest)) if name in _ADDED_ARGUMENTS:
+                yield from _signatures([goal], _ADDED_ARGUMENTS[name](len(rest)))
+    for argument in clause.heads[0].atom.args if clause.body else ():
+        if isinstance(argument, Struct) and argument.name == AGGREGATE:
+            yield from _signatures(argument.args[:1], 2)
+
+
+def _signatures(terms: Iterable[Term], added: int = 0) -> Iterator[Signature]:
+    return (Signature(goal.name, len(goal.args) + added) for goal in goals(terms) if isinstance(goal, Struct))
 
 
 def is_question(clause: Clause) -> bool:
@@ -57,8 +88,11 @@ class CallGraph:
     def __init__(self, clauses: Iterable[Clause]) -> None:
         callees: dict[Signature, dict[Signature, None]] = defaultdict(dict)
         callers: dict[Signature, dict[Signature, None]] = defaultdict(dict)
+        clauses = list(clauses)
+        defined = {head.atom.signature for clause in clauses for head in clause.heads}
         for clause in clauses:
             called = dict.fromkeys(goal.signature for goal in calls(clause))
+            called |= dict.fromkeys(filter(defined.__contains__, indirect_calls(clause)))
             for head in clause.heads:
                 callees[head.atom.signature] |= called
                 for callee in called:

@@ -25,6 +25,9 @@ INFIX = {
     "**": (SIGNED, 0, 0),
 }
 
+# The name under which a head's `sum<Salary>` is held, with the function and the variable as arguments.
+AGGREGATE = "$aggregate"
+
 _DECODED = {"\\": "\\", "'": "'", '"': '"', "n": "\n", "t": "\t", "r": "\r"}
 _ENCODED = {"\n": "\\n", "\t": "\\t", "\r": "\\r"}
 _ESCAPE = r"""\\(u[0-9a-fA-F]{4}|[\\'"ntr])"""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import cast
@@ -12,8 +12,9 @@ from typing import cast
 from lark import UnexpectedInput
 
 from neurorules.errors import ProgramError
+from neurorules.language.dates import with_dates
 from neurorules.language.program import Program
-from neurorules.language.source import Source, explain_syntax_error
+from neurorules.language.source import Source, syntax_error
 from neurorules.language.syntax import (
     Annotation,
     Clause,
@@ -30,7 +31,7 @@ from neurorules.language.syntax import (
     children,
     unchain,
 )
-from neurorules.language.terms import OversizedNumber, term_parser
+from neurorules.language.terms import OversizedNumber, Parsed, term_parser
 
 MAX_DEPTH = 200
 
@@ -54,6 +55,7 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+@collector_paused()
 def parse_program(text: str, name: str = "<program>") -> Program:
     """Parse a program. Comments inside a clause move above it."""
     source = make_source(text, name)
@@ -68,11 +70,27 @@ def parse_program(text: str, name: str = "<program>") -> Program:
 def parse_term(text: str, name: str = "<term>") -> Term:
     """Parse one term, such as a query. The full stop is optional."""
     source = make_source(text.rstrip().removesuffix(".") + " .", name)
-    (term, _), *others = _terms(source) or _terms(make_source(".", name))
-    if others:
-        raise source.error(others[0][0], "expected one term, but here starts another")
+    (term, end), *others = _terms(source) or _terms(make_source(".", name))
+    if others or isinstance(term, list):
+        raise ProgramError(
+            source.diagnostic_at(end - 1, "expected one term, but another follows this full stop")
+        )
     _check_depth(term, source)
     return term
+
+
+def join_programs(programs: Sequence[Program]) -> Program:
+    """One program with the statements of all. A message still gives the right file and line."""
+    joined, *others = programs
+    for other in others:
+        before = joined.source.text.count("\n") + 1
+        text = other.source.text or str(other)
+        moved = parse_program("\n" * before + text)
+        files = ((0, other.source.name), *other.source.later_files)
+        later = (*joined.source.later_files, *((before + lines, name) for lines, name in files))
+        source = Source(joined.source.name, f"{joined.source.text}\n{text}", later)
+        joined = Program(joined.statements + moved.statements, source, moved.closing_comments)
+    return joined
 
 
 def make_source(text: str, name: str) -> Source:
@@ -82,16 +100,26 @@ def make_source(text: str, name: str) -> Source:
 @collector_paused()
 def read_statements(source: Source) -> tuple[list[tuple[Statement, str]], tuple[str, ...]]:
     """Each statement with its own text, and the comments after the last."""
-    text, offset, statements = source.text, 0, []
-    for term, end in _terms(source):
-        start = cast(re.Match[str], _GAP.match(text, offset)).end()
+    text, offset = source.text, 0
+    statements: list[Statement] = []
+    spelt: list[str] = []
+    for found, end in _terms(source):
+        start = _end_of(_GAP, text, offset)
         above = tuple(_comments_and_blank_lines(text[offset:start])) if start - offset > 1 else ()
-        offset = cast(re.Match[str], _BESIDE.match(text, end)).end()
-        statement = _statement(term, source, above, text[end:offset].strip())
-        if end - start > MAX_DEPTH:
-            _check_depth(statement, source)
-        statements.append((statement, text[start:end]))
-    return statements, tuple(_comments_and_blank_lines(text[offset:]))
+        offset = _end_of(_BESIDE, text, end)
+        beside = text[end:offset].strip()
+        if isinstance(found, list):
+            found[0] = replace(found[0], above=above) if above else found[0]
+            found[-1] = replace(found[-1], beside=beside) if beside else found[-1]
+            statements += found
+            spelt += text[start:end].split("\n")
+        else:
+            statements.append(_statement(found, source, above, beside))
+            spelt.append(text[start:end])
+            if end - start > MAX_DEPTH:
+                _check_depth(statements[-1], source)
+    closing_comments = tuple(_comments_and_blank_lines(text[offset:]))
+    return list(zip(with_dates(statements, source), spelt, strict=True)), closing_comments
 
 
 def inner_comments(spelt: str) -> tuple[str, ...]:
@@ -100,15 +128,20 @@ def inner_comments(spelt: str) -> tuple[str, ...]:
     return tuple(found.rstrip() for found in _COMMENT_OR_QUOTED.findall(spelt) if found)
 
 
-def _terms(source: Source) -> tuple[tuple[Term, int], ...]:
+def _terms(source: Source) -> Parsed:
     try:
-        return cast(tuple[tuple[Term, int], ...], term_parser().parse(source.text))
+        return cast(Parsed, term_parser().parse(source.text))
     except UnexpectedInput as error:
-        raise ProgramError(explain_syntax_error(error, source)) from None
+        raise syntax_error(error, source) from None
     except OversizedNumber as error:
         raise ProgramError(
             source.diagnostic_at(error.args[0].start_pos, "this number is too large")
         ) from None
+
+
+def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
+    match = pattern.match(text, start)
+    return match.end() if match else start
 
 
 def _comments_and_blank_lines(gap: str) -> Iterator[str]:
@@ -119,8 +152,9 @@ def too_deep(root: Node) -> Node | None:
     """A node past `MAX_DEPTH`, if there is one. Hashing and comparing trees recurse, and could fail there."""
     level = [root]
     for _ in range(MAX_DEPTH):
-        level = [child for node in level for child in children(node)]
-    return level[0] if level else None
+        if not (level := [child for node in level for child in children(node)]):
+            return None
+    return level[0]
 
 
 def _check_depth(root: Node, source: Source) -> None:
@@ -170,14 +204,17 @@ def _annotation(term: Term, source: Source) -> Annotation:
             return Learnable(start, tuple(keys), position=term.position)
         case Struct("nn", (Struct(network, ()), ListTerm(inputs, None))):
             return Neural(network, inputs, position=term.position)
-        case Struct("nn", (Struct(network, ()), ListTerm(inputs, None), output, ListTerm(domain, None))) if (
-            domain
-        ):
-            return Neural(network, inputs, output, domain, position=term.position)
-        case Struct("nn", _):
-            raise source.error(
-                term,
-                "this is not a neural annotation",
-                "write nn(network, [Input], Output, [value, ...]) or nn(network, [Input])",
-            )
+        case Struct("nn", (Struct(network, ()), ListTerm(inputs, None), Variable() as output)):
+            return Neural(network, inputs, output, position=term.position)
+        case Struct("nn", (Struct(network, ()), given, output, ListTerm((_, *_) as domain, None))):
+            if isinstance(given, Variable):  # as in DeepProbLog, one input needs no list
+                return Neural(network, (given,), output, domain, position=term.position)
+            if isinstance(given, ListTerm) and given.tail is None:
+                return Neural(network, given.items, output, domain, position=term.position)
+    if isinstance(term, Struct) and term.name == "nn":
+        raise source.error(
+            term,
+            "this is not a neural annotation",
+            "write nn(network, [Input], Output, [value, ...]) or nn(network, [Input])",
+        )
     return term

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from neurorules.display import Displayed
-from neurorules.language.directives import read_vocabulary
+from neurorules.language.directives import read_relation, read_vocabulary
 from neurorules.language.printer import lay_out, wrap
 from neurorules.language.source import Source
 from neurorules.language.syntax import Clause, Directive, Signature, Statement
@@ -39,6 +39,11 @@ class Program(Displayed):
     def vocabulary(self) -> Vocabulary | None:
         """The columns and the target that the directives declare, if any."""
         return read_vocabulary(self.directives, self.source)
+
+    @cached_property
+    def relation(self) -> Signature | None:
+        """The predicate that relational rules predict, if `:- target(name/arity).` declares one."""
+        return read_relation(self.directives, self.source)
 
     def __str__(self) -> str:
         return lay_out(((statement, wrap(statement)) for statement in self.statements), self.closing_comments)

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from lark import UnexpectedInput, UnexpectedToken
 
-from neurorules.errors import Diagnostic, ProgramError, Severity
+from neurorules.errors import Diagnostic, ProgramError, Severity, UnsupportedError
+from neurorules.language.builtins import INSTEAD_OF_DISTRIBUTIONS, NO_DISTRIBUTIONS
 from neurorules.language.syntax import Node, Position
 
 _PIECE = re.compile(r"""%.*|/\*[\s\S]*?\*/|'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|\w+|\S""")
@@ -34,10 +35,14 @@ _HABITS = (
 
 @dataclass(frozen=True)
 class Source:
-    """Where statements were read from, so that a message can point into the text."""
+    """Where statements were read from, so that a message can point into the text.
+
+    Where `text` joins several files, `later_files` has the number of lines before each, and its name.
+    """
 
     name: str = "<program>"
     text: str = field(default="", repr=False)
+    later_files: tuple[tuple[int, str], ...] = field(default=(), repr=False)
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -48,7 +53,8 @@ class Source:
     ) -> Diagnostic:
         line, column = node.position if node is not None and node.position else (0, 0)
         excerpt = self._lines[line - 1] if 0 < line <= len(self._lines) else ""
-        return Diagnostic(message, self.name, line, column, excerpt, suggestion, severity)
+        before, name = max((each for each in self.later_files if each[0] < line), default=(0, self.name))
+        return Diagnostic(message, name, line - before, column, excerpt, suggestion, severity)
 
     def diagnostic_at(self, offset: int, message: str, suggestion: str = "") -> Diagnostic:
         line, column = self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
@@ -58,10 +64,19 @@ class Source:
         return ProgramError(self.diagnostic(node, message, suggestion))
 
 
-def explain_syntax_error(error: UnexpectedInput, source: Source) -> Diagnostic:
-    text = source.text
+def syntax_error(error: UnexpectedInput, source: Source) -> ProgramError:
+    """Turns the place where parsing stopped into a message that says what to change."""
     at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-    offset = len(text) if at_end else error.pos_in_stream or 0
+    offset = len(source.text) if at_end else error.pos_in_stream or 0
+    wants_operand = "NUMBER" in (getattr(error, "expected", None) or getattr(error, "allowed", None) or ())
+    if source.text.startswith("~", offset) and not wants_operand:
+        return UnsupportedError(source.diagnostic_at(offset, NO_DISTRIBUTIONS, INSTEAD_OF_DISTRIBUTIONS))
+    return ProgramError(_explained(source, offset, wants_operand))
+
+
+def _explained(source: Source, offset: int, wants_operand: bool) -> Diagnostic:
+    text = source.text
+    at_end = offset == len(text)
     previous_end, open_brackets = _scan(text[:offset])
     rest, gap = text[offset:], text[previous_end:offset]
     found = match[0] if (match := _PIECE.match(rest)) else ""
@@ -85,8 +100,9 @@ def explain_syntax_error(error: UnexpectedInput, source: Source) -> Diagnostic:
             if start >= 0 and (habit := re.compile(pattern).match(text, start)) and habit.end() > offset:
                 return source.diagnostic_at(start, f"unexpected `{habit[0].strip()}`", advice)
 
-    expected = getattr(error, "expected", None) or getattr(error, "allowed", None) or ()
-    if "NUMBER" in expected:
+    if wants_operand and rest.startswith("\\+"):
+        advice = "put the negation in parentheses"
+    elif wants_operand:
         advice = "expected an atom, a variable, a number or a list"
     elif found == "(" and gap:
         advice = "remove the space between the name and its arguments"

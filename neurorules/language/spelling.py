@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -14,3 +15,13 @@ def nearest(word: str, options: Iterable[str], *, likeness: float = 0.6) -> str 
     close = [option for option in folded if sorted(option) == sorted(word)]
     close = get_close_matches(word, close, n=1, cutoff=0.5) or get_close_matches(word, folded, 1, likeness)
     return folded[close[0]] if close else None
+
+
+def is_misspelling(word: str, other: str) -> bool:
+    """Whether two names differ by so little that one is likely a slip for the other.
+
+    `x1` beside `x2`, `unsafe` beside `safe` and `male` beside `female` are different names.
+    """
+    if abs(len(word) - len(other)) > 1 or re.sub(r"\d", "", word) == re.sub(r"\d", "", other):
+        return False
+    return nearest(word, [other], likeness=0.85) is not None

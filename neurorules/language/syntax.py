@@ -9,7 +9,17 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from neurorules.language.notation import ANYTHING, ARGUMENT, COMPARISON, INFIX, SIGNED, is_plain, quote, spell
+from neurorules.language.notation import (
+    AGGREGATE,
+    ANYTHING,
+    ARGUMENT,
+    COMPARISON,
+    INFIX,
+    SIGNED,
+    is_plain,
+    quote,
+    spell,
+)
 
 # Marks a space where a long line may break. Printed atoms and strings never hold a raw line end.
 BREAK = "\n"
@@ -53,9 +63,13 @@ class Variable(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Number(Node):
-    """An integer or a finite float. As in Prolog, `1` and `1.0` are different terms."""
+    """An integer or a finite float. As in Prolog, `1` and `1.0` are different terms.
+
+    `date` is its spelling if it stands for a date: `2024-01-31` for 20240131.
+    """
 
     value: int | float
+    date: str = field(default="", compare=False, repr=False, kw_only=True)
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -112,7 +126,10 @@ class Learnable(Node):
 
 @dataclass(frozen=True, slots=True)
 class Neural(Node):
-    """`nn(net, [X], Y, [0, 1])`, a distribution over Y, or `nn(net, [X])`, one probability."""
+    """`nn(net, [X], Y, [0, 1])`, a distribution over Y, or `nn(net, [X])`, one probability.
+
+    With an output and no domain, `nn(net, [X], Y)`, Y is the tensor that the network returns.
+    """
 
     network: str
     inputs: tuple[Term, ...]
@@ -238,6 +255,8 @@ def _compose(node: Node, text: Callable[..., str]) -> str:
             return text(left, loosest_left) + _SPACING.get(name, f" {name} ") + text(right, loosest_right)
         case Struct("\\+", (goal,)):
             return _negated(goal, text)
+        case Struct(name, (Struct(function, ()), Variable(variable))) if name == AGGREGATE:
+            return f"{function}<{variable}>"
         case Struct(name, (Variable(variable),)) if _is_sign(node):
             return name + variable
         case Struct(name, args):
@@ -245,7 +264,7 @@ def _compose(node: Node, text: Callable[..., str]) -> str:
         case Variable(name):
             return name
         case Number(value):
-            return repr(float(value)) if isinstance(value, float) else str(value)
+            return node.date or (repr(float(value)) if isinstance(value, float) else str(value))
         case String(content):
             return quote(content, '"')
         case ListTerm(items, tail):
@@ -253,7 +272,8 @@ def _compose(node: Node, text: Callable[..., str]) -> str:
         case Learnable(start, keys):
             return f"t({_arguments((start, *keys), text)})"
         case Neural(network, inputs, output, domain):
-            rest = "" if output is None else f", {_arguments([output], text)}, [{_arguments(domain, text)}]"
+            rest = "" if output is None else f", {_arguments([output], text)}"
+            rest += f", [{_arguments(domain, text)}]" if domain else ""
             return f"nn({spell(network)}, [{_arguments(inputs, text)}]{rest})"
         case Head(atom, probability, negated):
             stated = _negated(atom, text) if negated else text(atom, ARGUMENT)

@@ -3,16 +3,33 @@
 from __future__ import annotations
 
 import math
+import re
 from functools import cache
 from pathlib import Path
+from sys import intern
+from typing import TypeAlias
 
 from lark import Lark, Token, Transformer, v_args
 
-from neurorules.language.notation import unquote
-from neurorules.language.syntax import ListTerm, Number, Position, String, Struct, Term, Variable
+from neurorules.language.notation import AGGREGATE, unquote
+from neurorules.language.syntax import (
+    Clause,
+    Head,
+    ListTerm,
+    Number,
+    Position,
+    String,
+    Struct,
+    Term,
+    Variable,
+)
 
 _MAX_DIGITS = 3000  # Python refuses to print an integer much longer
 _SYNONYMS = {"<-": ":-", "not": "\\+"}
+_CONSTANT = re.compile(r"'[^']*'|[^\s,():]+")
+
+# Each statement as a term, or each run of plain facts as clauses, with the offset just past its full stop.
+Parsed: TypeAlias = tuple[tuple[Term | list[Clause], int], ...]
 
 
 class OversizedNumber(Exception):
@@ -21,7 +38,6 @@ class OversizedNumber(Exception):
 
 @cache
 def term_parser() -> Lark:
-    """Parses a text to its statements, each a term and the offset just past its full stop."""
     here = Path(__file__).parent
     grammar = here / "neurorules.lark"
     if not grammar.exists():  # a checkout, not a wheel
@@ -37,10 +53,40 @@ def _name(text: str) -> str:
     return unquote(text) if text.startswith("'") else text
 
 
+def _plain_fact(text: str, line: int, column: int) -> Clause:
+    """One line of `PLAIN_FACTS`, which the grammar has already found well formed."""
+    parts = list(_CONSTANT.finditer(text, 0, len(text) - 1))
+    start = Position(line, column)
+    weight = _constant(parts.pop(0)[0], start) if text[0].isdigit() else None
+    name = parts.pop(0)
+    args = tuple([_constant(part[0], Position(line, column + part.start())) for part in parts])
+    place = start if weight is None else Position(line, column + name.start())
+    return Clause(
+        (Head(Struct(intern(name[0]), args, position=place), weight, position=start),), position=start
+    )
+
+
+def _constant(text: str, position: Position) -> Term:
+    if text[0] > "9":
+        return Struct(intern(text), position=position)
+    if text[0] == "'":
+        return Struct(text[1:-1], position=position)
+    return Number(float(text) if "." in text or "e" in text else int(text), position=position)
+
+
 @v_args(inline=True)
 class _TermBuilder(Transformer[Token, object]):
-    def program(self, *statements: tuple[Term, int]) -> tuple[tuple[Term, int], ...]:
+    def program(self, *statements: tuple[Term, int]) -> Parsed:
         return statements
+
+    def plain_facts(self, token: Token) -> tuple[list[Clause], int]:
+        lines = token.rstrip()
+        line, column = _at(token)
+        facts = [
+            _plain_fact(text, line + index, 1 if index else column)
+            for index, text in enumerate(lines.split("\n"))
+        ]
+        return facts, (token.start_pos or 0) + len(lines)
 
     def statement(self, term: Term, full_stop: Token) -> tuple[Term, int | None]:
         return term, full_stop.end_pos
@@ -71,6 +117,11 @@ class _TermBuilder(Transformer[Token, object]):
         if token[0].isupper():  # a capital beyond ASCII
             return self.variable(token)
         return Struct(_name(token.value), position=_at(token))
+
+    def aggregate(self, token: Token) -> Term:
+        function, variable = token[:-1].split("<")
+        parts = Struct(function, position=_at(token)), Variable(variable, position=_at(token))
+        return Struct(AGGREGATE, parts, position=_at(token))
 
     def compound(self, functor: Token, args: tuple[Term, ...]) -> Term:
         name = _name(functor[:-1])

@@ -27,6 +27,7 @@ class Column:
     categories of a categorical column; where all are numbers, rules may also compare them.
     For a Boolean column it holds the table's spellings of false and true, such as `("no", "yes")`.
     `optional` says that a cell may be missing, and `date` that a numeric column holds dates as YYYYMMDD.
+    They are whole days, unless `time` says that they have a time of day.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Column:
     values: tuple[Value, ...] = ()
     optional: bool = False
     date: bool = False
+    time: bool = False
 
     def __post_init__(self) -> None:
         if self.kind is Kind.BOOLEAN and not self.values:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 
+import pysolvers  # type: ignore[import-not-found]
 from pysat.card import CardEnc, EncType
 from pysat.solvers import Solver
 
@@ -80,7 +81,10 @@ class Clauses:
     def solve(self, assumptions: Iterable[int] = ()) -> bool:
         self._model = None
         self._solver.conf_budget(_CONFLICT_BUDGET)
-        satisfiable = self._solver.solve_limited(list(assumptions))
+        try:
+            satisfiable = self._solver.solve_limited(list(assumptions))
+        except pysolvers.error as error:  # how PySAT reports the Ctrl-C that it has caught
+            raise KeyboardInterrupt from error
         if satisfiable is None:
             raise LimitError(f"the SAT solver found no answer within {_CONFLICT_BUDGET:,} conflicts")
         return bool(satisfiable)

@@ -21,7 +21,7 @@ def check_program(program: Program, data: Any = None) -> list[Diagnostic]:
     vocabulary = program.vocabulary or (None if data is None else _vocabulary_of(to_table(data), program))
     found = checks.check(program if vocabulary is None else respelt(program, vocabulary), vocabulary)
     if vocabulary and vocabulary.target and not any(each.severity == "error" for each in found):
-        found += likely_slips(bind_program(program, vocabulary))
+        found += checks.each_once(likely_slips(bind_program(program, vocabulary)))
     return sorted(found, key=lambda each: (each.line, each.column))
 
 

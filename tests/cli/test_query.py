@@ -34,7 +34,7 @@ def test_both_engines_give_the_same_answers(arguments):
 
 
 def test_problog_answers_what_our_engine_refuses(saved):
-    path = saved("0.3::a. high :- subquery(a, P), P > 0.2. query(high).")
+    path = saved("0.3::a. high :- seq(N), N > 0. query(high).")
     assert "--engine problog" in run("query", path, status=2).stderr
     assert run_json("query", path, "--engine", "problog")["probabilities"] == {"high": 1}
 

@@ -1,29 +1,68 @@
-"""Mistakes that parse: in names, in probabilities and in variables."""
+"""Mistakes that parse: in names, in probabilities and in variables, and likely slips."""
 
 from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 
 from neurorules.errors import Diagnostic, ProgramError
 from neurorules.language.checks.names import check_names, undefined_calls
 from neurorules.language.checks.probabilities import check_probabilities
+from neurorules.language.checks.slips import check_slips
 from neurorules.language.checks.variables import check_variables
+from neurorules.language.dates import date_slips
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Vocabulary
 
-__all__ = ["check", "require_runnable", "undefined_calls"]
+__all__ = ["check", "each_once", "require_runnable", "undefined_calls"]
+
+_NUMBER = re.compile(r"(?<![\w/])-?\d[\d.e-]*\b")
+_LINES_SHOWN = 5
 
 
 def check(program: Program, vocabulary: Vocabulary | None = None) -> list[Diagnostic]:
     """Every error and warning, in reading order. A given vocabulary stands in for the program's own."""
-    found = [
-        *check_names(program, vocabulary or program.vocabulary),
-        *check_probabilities(program),
-        *check_variables(program),
-    ]
-    return sorted(found, key=lambda diagnostic: (diagnostic.line, diagnostic.column))
+    vocabulary = vocabulary or program.vocabulary
+    # Where both speak of one variable, the slip is the likelier cause.
+    slips = list(check_slips(program, vocabulary))
+    advice = {(each.line, each.column): each.suggestion for each in slips if each.line}
+    unsafe = list(check_variables(program))
+    places = {(each.line, each.column) for each in unsafe if each.line}
+    return each_once(
+        [
+            *check_names(program, vocabulary),
+            *check_probabilities(program),
+            *(
+                replace(each, suggestion=advice.get((each.line, each.column), each.suggestion))
+                for each in unsafe
+            ),
+            *(each for each in slips if (each.line, each.column) not in places),
+            *date_slips(program.clauses, vocabulary, program.source),
+        ]
+    )
 
 
 def require_runnable(program: Program, vocabulary: Vocabulary | None = None) -> None:
     """Raise for faulty names and probabilities. An unsafe variable may never be reached, so it passes."""
     found = (*check_names(program, vocabulary or program.vocabulary), *check_probabilities(program))
     if errors := [diagnostic for diagnostic in found if diagnostic.severity == "error"]:
-        raise ProgramError(*errors)
+        raise ProgramError(*each_once(errors))
+
+
+def each_once(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """In reading order. Findings that differ in their place or in a number become one, with a count."""
+    alike: dict[tuple[str, str, str], list[Diagnostic]] = defaultdict(list)
+    for each in sorted(diagnostics, key=lambda each: (each.line, each.column)):
+        alike[each.file, each.severity, _NUMBER.sub("#", each.message)].append(each)
+    return [_counted(*repeats) for repeats in alike.values()]
+
+
+def _counted(first: Diagnostic, *repeats: Diagnostic) -> Diagnostic:
+    if not repeats:
+        return first
+    lines = list(dict.fromkeys(each.line for each in (first, *repeats) if each.line))
+    shown = ", ".join(map(str, lines[:_LINES_SHOWN])) + (", ..." if lines[_LINES_SHOWN:] else "")
+    where = f", on line{'s' if lines[1:] else ''} {shown}" if lines else ""
+    return replace(first, message=f"{first.message} ({1 + len(repeats):,} times{where})")

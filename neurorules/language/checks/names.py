@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from neurorules.errors import Diagnostic, Severity
-from neurorules.language.builtins import BUILTINS, LEFT_OUT, LIST_LIBRARY, RESERVED
-from neurorules.language.directives import declares_vocabulary
+from neurorules.language.builtins import BUILTINS, LEFT_OUT, RESERVED
+from neurorules.language.directives import (
+    declares_vocabulary,
+    import_advice,
+    imported_library,
+    library_predicates,
+)
+from neurorules.language.flow import Flow
 from neurorules.language.goals import calls, goals, is_question, never_holds
+from neurorules.language.matching import Values
 from neurorules.language.program import Program
 from neurorules.language.source import Source
-from neurorules.language.spelling import nearest
+from neurorules.language.spelling import is_misspelling, nearest
 from neurorules.language.syntax import ListTerm, Number, Signature, String, Struct, Term, Variable
 from neurorules.language.vocabulary import Column, Kind, Vocabulary, term_value, value_term
-
-# With no vocabulary an undefined name may be a column, so only a near miss counts as a slip.
-_SLIP_LIKENESS = 0.85
 
 
 def check_names(program: Program, vocabulary: Vocabulary | None) -> Iterator[Diagnostic]:
@@ -25,7 +28,11 @@ def check_names(program: Program, vocabulary: Vocabulary | None) -> Iterator[Dia
     yield from _check_directives(program)
     yield from _check_clauses(program, {column.signature for column in columns})
     yield from _check_calls(program, vocabulary)
-    yield from _check_arguments(program) if vocabulary is None else _check_values(program, vocabulary)
+    if vocabulary is None:
+        yield from _check_arguments(program)
+    else:
+        yield from _check_values(program, vocabulary)
+        yield from _check_passed_values(program, vocabulary)
 
 
 def undefined_calls(program: Program) -> list[Struct]:
@@ -33,7 +40,7 @@ def undefined_calls(program: Program) -> list[Struct]:
     defined = {
         head.atom.signature for clause in program.clauses if not never_holds(clause) for head in clause.heads
     }
-    known = defined | RESERVED | LIST_LIBRARY
+    known = defined.union(RESERVED, library_predicates(program.directives))
     return [call for clause in program.clauses for call in calls(clause) if call.signature not in known]
 
 
@@ -75,19 +82,22 @@ def _check_calls(program: Program, vocabulary: Vocabulary | None) -> Iterator[Di
     settings = [directive.goal for directive in program.directives]
     if any(goal == Struct("unknown", (Struct("fail"),)) for goal in settings):
         return
-    imports = [
-        goal for goal in settings if isinstance(goal, Struct) and goal.name in ("use_module", "consult")
-    ]
     severity: Severity = "error"
-    if any(str(goal) != "use_module(library(lists))" for goal in imports):
-        severity = "warning"  # what a module defines cannot be seen from here
+    for directive, goal in zip(program.directives, settings, strict=True):
+        if (
+            isinstance(goal, Struct)
+            and goal.name in ("use_module", "consult")
+            and not imported_library(directive)
+        ):
+            severity = "warning"  # what a module defines cannot be seen from here
     columns = {} if vocabulary is None else vocabulary.by_predicate
     known = {*program.defined, *(column.signature for column in columns.values())}
     if vocabulary is not None and vocabulary.target is not None:
         known.add(vocabulary.target.signature)
     may_borrow = vocabulary is None and not any(map(is_question, program.clauses))
+    advice: dict[Signature, str] = {}
     for call in undefined_calls(program):
-        if call.signature in known:
+        if call.signature in known or (program.relation and call.signature not in LEFT_OUT):
             continue
         if (
             may_borrow
@@ -96,17 +106,13 @@ def _check_calls(program: Program, vocabulary: Vocabulary | None) -> Iterator[Di
             and not _is_slip(call, known)
         ):
             continue
-        advice = LEFT_OUT.get(call.signature) or _advice(call, known, columns.get(call.name))
-        yield program.source.diagnostic(call, f"undefined predicate {call.signature}", advice, severity)
+        if (signature := call.signature) not in advice:
+            advice[signature] = LEFT_OUT.get(signature) or _advice(call, known, columns.get(call.name))
+        yield program.source.diagnostic(call, f"undefined predicate {signature}", advice[signature], severity)
 
 
 def _is_slip(call: Struct, defined: Iterable[Signature]) -> bool:
-    meant = nearest(call.name, (name for name, _ in defined), likeness=_SLIP_LIKENESS)
-    if meant is None or meant == call.name:
-        return meant is not None
-    # `x1` beside `x2`, `unsafe` beside `safe` and `male` beside `female` are different names.
-    numbered_alike = re.sub(r"\d", "", meant) == re.sub(r"\d", "", call.name)
-    return abs(len(meant) - len(call.name)) <= 1 and not numbered_alike
+    return any(name == call.name or is_misspelling(call.name, name) for name, _ in defined)
 
 
 def _advice(call: Struct, known: set[Signature], column: Column | None) -> str:
@@ -120,7 +126,7 @@ def _advice(call: Struct, known: set[Signature], column: Column | None) -> str:
         return f"{name} is a {column.kind} column: write, for instance, {usage[column.kind]}"
     meant = nearest(call.name, sorted(name for name, _ in known))
     if meant is None:
-        return "define it, or declare it as a column"
+        return import_advice(call.signature) or "define it, or declare it as a column"
     options = sorted(signature for signature in known if signature.name == meant)
     return f"did you mean {' or '.join(map(str, options))}?"
 
@@ -134,14 +140,46 @@ def _check_values(program: Program, vocabulary: Vocabulary) -> Iterator[Diagnost
                 continue
             (argument,) = atom.args
             if isinstance(argument, Number) and argument != (plain := value_term(argument.value)):
-                message = f"{argument} matches no cell: a row's facts write it as {plain}"
-                yield program.source.diagnostic(argument, message, f"write {plain}")
+                yield _never_a_cell(argument, plain, program.source)
             elif column.kind is Kind.CATEGORICAL and term_value(argument) not in column.values:
                 yield undefined_value(argument, column, program.source)
             elif column.kind is Kind.NUMERIC and not isinstance(argument, Number):
                 yield program.source.diagnostic(
                     argument, f"{atom.name} is a numeric column, and {argument} is not a number"
                 )
+
+
+def _check_passed_values(program: Program, vocabulary: Vocabulary) -> Iterator[Diagnostic]:
+    """Constants that meet a cell through a variable: in `=`, in `member` or in a helper's facts.
+
+    A helper may well list values that the column lacks, so only a near miss counts.
+    """
+    columns = {column.signature: column for column in vocabulary.columns if column.signature.arity}
+    reads = [call for clause in program.clauses for call in calls(clause) if call.signature in columns]
+    passed_on = dict.fromkeys(call.signature for call in reads if isinstance(call.args[0], Variable))
+    flow = Flow(program.clauses if passed_on else ())
+    checked = {id(call.args[0]) for call in reads}
+    for column in map(columns.__getitem__, passed_on):
+        group, values = flow.argument(column.signature), Values(column.values)
+        known = {value for each, _ in group.arguments if each in columns for value in columns[each].values}
+        written = set(map(term_value, group.terms))
+        texts = [value for value in column.values if isinstance(value, str)]
+        for term in (term for term in group.terms if id(term) not in checked):
+            checked.add(id(term))
+            value = term.text if isinstance(term, String) else term_value(term)
+            if isinstance(term, Number) and term != (plain := value_term(term.value)):
+                yield _never_a_cell(term, plain, program.source, "warning")
+            elif value is None or (value in known and not isinstance(term, String)):
+                continue
+            elif (place := values.find(value)) is not None and column.values[place] not in written:
+                yield undefined_value(term, column, program.source)
+            elif any(is_misspelling(str(value), text) for text in texts if text not in written):
+                yield undefined_value(term, column, program.source, "warning")
+
+
+def _never_a_cell(number: Number, plain: Term, source: Source, severity: Severity = "error") -> Diagnostic:
+    message = f"{number} matches no cell: a row's facts write it as {plain}"
+    return source.diagnostic(number, message, f"write {plain}", severity)
 
 
 def undefined_value(
@@ -157,7 +195,8 @@ def undefined_value(
 def _check_arguments(program: Program) -> Iterator[Diagnostic]:
     """Warn of a constant that no head has at its place, where one is spelt nearly the same."""
     heads: defaultdict[tuple[Signature, int], set[Term]] = defaultdict(set)
-    for atom in (head.atom for clause in program.clauses for head in clause.heads):
+    declared = {clause.heads[0].atom.signature for clause in program.clauses if never_holds(clause)}
+    for atom in (head.atom for clause in program.clauses if not never_holds(clause) for head in clause.heads):
         for place, argument in enumerate(atom.args):
             heads[atom.signature, place].add(Variable("_") if isinstance(argument, Variable) else argument)
     for call in (call for clause in program.clauses for call in calls(clause)):
@@ -165,8 +204,12 @@ def _check_arguments(program: Program) -> Iterator[Diagnostic]:
             options = heads[call.signature, place]
             if not isinstance(argument, Struct) or argument.args or options & {argument, Variable("_")}:
                 continue
-            if len(options) <= 1000 and (
-                meant := nearest(str(argument), sorted(map(str, options)), likeness=0.75)
-            ):
+            # The facts of a declared predicate are one row's, so its other values are no sign of a slip.
+            likeness = 1 if call.signature in declared else 0.75
+            few = options if len(options) <= 1000 else ()
+            names = sorted(each.name for each in few if isinstance(each, Struct) and not each.args)
+            if meant := nearest(argument.name, names, likeness=likeness):
                 message = f"no clause of {call.signature} has {argument} here, so this goal always fails"
-                yield program.source.diagnostic(argument, message, f"did you mean {meant}?", "warning")
+                yield program.source.diagnostic(
+                    argument, message, f"did you mean {Struct(meant)}?", "warning"
+                )

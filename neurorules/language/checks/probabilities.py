@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 
 from neurorules.errors import Diagnostic
+from neurorules.language.builtins import unsupported_annotation
 from neurorules.language.program import Program
 from neurorules.language.source import Source
 from neurorules.language.syntax import Annotation, Clause, Learnable, ListTerm, Neural, Number, String, Struct
@@ -30,6 +31,8 @@ def _check_clause(clause: Clause, source: Source) -> Iterator[Diagnostic]:
                 )
         elif isinstance(annotation, Neural) and len(clause.heads) > 1:
             yield source.diagnostic(head, "a neural annotation takes a clause of its own")
+        elif isinstance(annotation, Struct) and (reason := unsupported_annotation(annotation)):
+            yield source.diagnostic(head, *reason)
         elif _is_no_number(annotation):
             yield source.diagnostic(head, f"the probability {annotation} is not a number")
         elif (value := _constant(annotation)) is not None:

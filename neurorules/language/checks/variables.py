@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from neurorules.errors import Diagnostic, Severity
-from neurorules.language.goals import ARITHMETIC_TESTS, calls, is_question, subgoals
+from neurorules.language.goals import ARITHMETIC_TESTS, calls, goals, indirect_calls, is_question, subgoals
 from neurorules.language.program import Program
 from neurorules.language.source import Source
 from neurorules.language.spelling import nearest
@@ -54,7 +54,15 @@ def _arguments_always_given(program: Program) -> dict[Signature, set[int]]:
             }
             given[call.signature] = given.get(call.signature, places) & places
             seen |= _names([call])
-    return given
+    # Nothing can be told of the arguments of a goal that is put together at run time.
+    unseen = {signature for clause in program.clauses for signature in indirect_calls(clause)}
+    if any(_is_built_at_run_time(goal) for clause in program.clauses for goal in goals(clause.body)):
+        unseen |= program.defined
+    return {signature: set(range(signature.arity)) for signature in unseen} | given
+
+
+def _is_built_at_run_time(goal: Term) -> bool:
+    return isinstance(goal, Variable) or (isinstance(goal, Struct) and goal.name == "call")
 
 
 class _ClauseCheck:

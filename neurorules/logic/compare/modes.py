@@ -6,9 +6,9 @@ In `addition(X, Y, Z) :- digit(X, A), digit(Y, B), Z is A + B`, with `digit` a n
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
-from neurorules.language.builtins import PROVIDED
+from neurorules.language.directives import provided
 from neurorules.language.goals import COLLECTORS, CallGraph, subgoals
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Head, Neural, Node, Signature, Struct, Term, variables
@@ -25,13 +25,14 @@ def given_positions(program: Program) -> dict[Signature, set[int]]:
         for head in clause.heads:
             if head.atom.args:
                 clauses[head.atom.signature].append((head, clause))
+    builtins = provided(program.directives)
     graph = CallGraph(program.clauses).callees
     for members in components(graph, lambda caller: graph.get(caller, ())):
         growing = True
         while growing:
             growing = False
             for head, clause in (each for member in members for each in clauses[member]):
-                if found := _Scan(head, given).positions(clause) - given[head.atom.signature]:
+                if found := _Scan(head, given, builtins).positions(clause) - given[head.atom.signature]:
                     given[head.atom.signature] |= found
                     growing = True
     return given
@@ -44,8 +45,9 @@ def _names(nodes: Iterable[Node]) -> set[str]:
 class _Scan:
     """Follows a body from left to right, and notes the variables that it uses before it binds them."""
 
-    def __init__(self, head: Head, given: dict[Signature, set[int]]) -> None:
+    def __init__(self, head: Head, given: dict[Signature, set[int]], builtins: Container[Signature]) -> None:
         self._head = head
+        self._provided = builtins
         self._given = given
         self._needed: set[str] = set()
 
@@ -84,7 +86,7 @@ class _Scan:
     def _inputs(self, goal: Struct, bound: set[str]) -> list[Term]:
         if goal.signature in self._given:
             return [goal.args[position] for position in self._given[goal.signature]]
-        if goal.signature not in PROVIDED:
+        if goal.signature not in self._provided:
             return []  # an open predicate lists its atoms
         if goal.signature == ("=", 2):
             return [] if any(_names([side]) <= bound for side in goal.args) else [goal.args[1]]

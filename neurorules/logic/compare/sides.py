@@ -85,7 +85,8 @@ def _side(program: Program, questions: Questions, goals: int, certain_elsewhere:
     new = dict(zip(refs, moved, strict=True))
     sources: dict[Struct, list[int]] = defaultdict(list)
     for number, group in enumerate(formula.groups):
-        if _is_fact(group) and not any(head.negated for head in program.clauses[group.clause].heads):
+        heads = program.clauses[group.clause].heads if group.clause >= 0 else ()
+        if _is_fact(group) and not any(head.negated for head in heads):
             for atom in group.atoms:
                 sources[atom].append(number)
     priors: dict[Struct, Prior] = {}

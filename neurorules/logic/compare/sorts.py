@@ -13,8 +13,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, islice
 
-from neurorules.language.builtins import PROVIDED, QUESTIONS
-from neurorules.language.goals import calls
+from neurorules.language.builtins import QUESTIONS
+from neurorules.language.directives import provided
+from neurorules.language.goals import calls, indirect_calls
 from neurorules.language.program import Program
 from neurorules.language.syntax import (
     Clause,
@@ -45,6 +46,7 @@ class Sorts:
     def __init__(self, programs: Sequence[Program]) -> None:
         self._programs = programs
         self._sorts: dict[Hashable, Sort] = {}
+        self._builtins = [provided(program.directives) - program.defined for program in programs]
         for side, program in enumerate(programs):
             for number, clause in enumerate(program.clauses):
                 self._read(clause, side, number)
@@ -80,11 +82,14 @@ class Sorts:
         scope = (side, number)
         heads = [head.atom for head in clause.heads if head.atom.signature not in QUESTIONS]
         for atom in (*heads, *calls(clause)):
-            if atom.signature in self._programs[side].defined or atom.signature not in PROVIDED:
+            if atom.signature not in self._builtins[side]:
                 for position, arg in enumerate(atom.args):
                     self._meet((atom.signature, position), arg, scope)
             else:
                 self._read_builtin(atom, scope)
+        for signature in indirect_calls(clause):
+            for position in range(signature.arity):
+                self.of(signature, position).computed_in.add(side)
         for head in clause.heads:
             if isinstance(neural := head.probability, Neural) and isinstance(neural.output, Variable):
                 for value in neural.domain:

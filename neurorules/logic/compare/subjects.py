@@ -8,9 +8,9 @@ from functools import cache, cached_property
 from itertools import chain, product
 
 from neurorules.errors import LimitError, SettingError
-from neurorules.language.builtins import PROVIDED
+from neurorules.language.directives import provided
 from neurorules.language.goals import CallGraph, is_question
-from neurorules.language.parser import parse_program
+from neurorules.language.parser import join_programs
 from neurorules.language.program import Program
 from neurorules.language.source import Source
 from neurorules.language.syntax import Signature, Struct, Term, Variable
@@ -47,7 +47,9 @@ class Subjects:
 
         An open one is listed when it is called, so that one which no goal reaches is never refused.
         """
-        unknown = dict.fromkeys(self.programs[1 - side].defined - PROVIDED, ())
+        unknown = dict.fromkeys(
+            self.programs[1 - side].defined - provided(self.programs[side].directives), ()
+        )
         left_open = _undefined(self.programs[side])
         return unknown | {each: chain.from_iterable(map(self._open, [each])) for each in left_open}
 
@@ -87,7 +89,7 @@ class Subjects:
         asked = list(goals) or [
             literal.atom
             for side, program in enumerate(self.programs)
-            for literal in stated_queries(program, Grounder(program, self.inputs(side), self._budget))
+            for literal in stated_queries(Grounder(program, self.inputs(side), self._budget))
         ]
         if asked := list(dict.fromkeys(asked)):
             self.notes.insert(0, f"Compared: the queries {listed(map(spelt, asked))}.")
@@ -183,8 +185,9 @@ def _endless(signature: Signature) -> SettingError:
 
 def _undefined(program: Program) -> list[Signature]:
     """The predicates that the program calls and leaves open."""
+    known = program.defined | provided(program.directives)
     called = () if unknown_fails(program) else CallGraph(program.clauses).callers
-    return [each for each in called if each not in program.defined and each not in PROVIDED]
+    return [each for each in called if each not in known]
 
 
 def _top_predicates(program: Program) -> list[Signature]:
@@ -204,10 +207,5 @@ def _borrow(program: Program, lender: Program) -> tuple[Program, list[Signature]
     offered = [c for c in lender.clauses if any(head.atom.signature in missing for head in c.heads)]
     taken = missing.intersection(CallGraph(offered).needed_by(wanted))
     clauses = [c for c in offered if any(head.atom.signature in taken for head in c.heads)]
-    if not clauses:
-        return program, []
-    # Parsed again below the program's own text, so that a message about one of them quotes the right line.
-    below = "\n" + "\n".join(map(str, clauses))
-    added = parse_program("\n" * program.source.text.count("\n") + below).statements
-    source = Source(program.source.name, program.source.text + below)
-    return Program((*program.statements, *added), source), wanted
+    borrowed = Program(tuple(clauses), Source(f"the clauses borrowed from {lender.source.name}"))
+    return (join_programs([program, borrowed]) if clauses else program), wanted

@@ -26,22 +26,32 @@ from neurorules.logic.grounding.refusals import Unsupported, no_answer
 from neurorules.logic.grounding.terms import Symbol
 
 _LARGEST_COMPARISON = 10_000
+_GATES = (And, Or)
 
 
 class Builder(FormulaBuilder):
-    """`early_negations` has the place of each negation whose goal was not yet complete."""
+    """`early_negations` has the place of each negation whose goal was not yet complete.
 
-    def __init__(self) -> None:
+    With `decide`, the formula is that of one world: it gives the index of the atom that a new group picks.
+    """
+
+    def __init__(self, decide: Callable[[Group], int] | None = None) -> None:
         super().__init__()
         self.groups: list[Group] = []
         self.reserved: list[Ref] = []
         self.early_negations: dict[Ref, Node | None] = {}
+        self._decide = decide
+        self._picks: list[int] = []
 
     def add_group(self, group: Group) -> int:
         self.groups.append(group)
+        if self._decide:
+            self._picks.append(self._decide(group))
         return len(self.groups) - 1
 
     def choice(self, group: int, index: int) -> Ref:
+        if self._decide:
+            return TRUE if self._picks[group] == index else FALSE
         return self.add(Choice(group, index))
 
     def comparisons(self, comparisons: Iterable[Symbol]) -> Ref:
@@ -70,7 +80,7 @@ def prune(builder: Builder, roots: Sequence[Ref], source: Source) -> tuple[Formu
 
     def children(ref: Ref) -> list[Ref]:
         node = builder.nodes[ref]
-        return [c for c in node.children if abs(c) not in constant] if isinstance(node, And | Or) else []
+        return [c for c in node.children if abs(c) not in constant] if isinstance(node, _GATES) else []
 
     def moved(ref: Ref) -> Ref:
         return renumbered[ref] if ref > 0 else -renumbered[-ref]
@@ -78,6 +88,10 @@ def prune(builder: Builder, roots: Sequence[Ref], source: Source) -> tuple[Formu
     nodes: list[FormulaNode] = [And(()), And(())]
     starts = [abs(root) for root in roots if abs(root) not in constant]
     for component in components(starts, lambda ref: map(abs, children(ref))):
+        if not isinstance(node := builder.nodes[component[0]], _GATES):
+            renumbered[component[0]] = len(nodes)
+            nodes.append(node)
+            continue
         inner = [children(ref) for ref in component]
         members = set(component)
         if negated := [-child for refs in inner for child in refs if -child in members]:
@@ -94,8 +108,7 @@ def prune(builder: Builder, roots: Sequence[Ref], source: Source) -> tuple[Formu
             continue
         renumbered.update((ref, len(nodes) + offset) for offset, ref in enumerate(component))
         for ref, refs in zip(component, inner, strict=True):
-            node = builder.nodes[ref]
-            nodes.append(type(node)(tuple(map(moved, refs))) if isinstance(node, And | Or) else node)
+            nodes.append((And if type(builder.nodes[ref]) is And else Or)(tuple(map(moved, refs))))
     return _with_used_groups(nodes, builder), moved
 
 
@@ -107,7 +120,7 @@ def _constants(builder: Builder) -> dict[Ref, Ref]:
     parents: dict[Ref, list[tuple[Ref, int]]] = defaultdict(list)
     undecided: dict[Ref, int] = {}
     for ref, node in enumerate(builder.nodes[TRUE + 1 :], TRUE + 1):
-        if isinstance(node, And | Or):
+        if isinstance(node, _GATES):
             undecided[ref] = len(node.children)
             if not node.children:
                 known[ref] = FALSE

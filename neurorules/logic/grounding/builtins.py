@@ -6,13 +6,14 @@ solutions: tuples that are then unified with its arguments.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from neurorules.language.syntax import Signature
 from neurorules.logic.grounding.arithmetic import COMPARISONS, as_term, evaluate, stored, symbolic_refusal
-from neurorules.logic.grounding.conversion import shown
+from neurorules.logic.grounding.conversion import shown, to_syntax
 from neurorules.logic.grounding.refusals import Refusal
 from neurorules.logic.grounding.terms import (
     NIL,
@@ -29,8 +30,11 @@ from neurorules.logic.grounding.terms import (
     is_symbolic,
     make_list,
     name_and_args,
+    renamed_apart,
+    resolve,
     split_list,
     unify,
+    variables_in,
 )
 
 _LONGEST_NEW_TERM = 1_000_000
@@ -116,7 +120,7 @@ def _integer(term: Value, predicate: str) -> int:
     raise Refusal(f"{predicate} needs an integer, not {shown(term)}")
 
 
-def _items(term: Value, predicate: str) -> list[Value]:
+def list_items(term: Value, predicate: str) -> list[Value]:
     items, tail = split_list(term)
     if type(tail) is Var:
         raise Refusal(f"{predicate} needs a list of known length, not {shown(term)}")
@@ -158,19 +162,19 @@ def _plus(left: Value, right: Value, total: Value) -> Solutions:
 def _length(term: Value, length: Value) -> Solutions:
     items, tail = split_list(term)
     if type(tail) is not Var:
-        yield term, len(items if tail == NIL else _items(term, "length/2"))
+        yield term, len(items if tail == NIL else list_items(term, "length/2"))
     elif (missing := _integer(length, "length/2") - len(items)) >= 0:
         yield make_list([*items, *_fresh_variables(missing, "length/2")]), length
 
 
 def _member(item: Value, term: Value) -> Solutions:
     items, tail = split_list(term)
-    for candidate in _items(term, "member/2") if type(tail) is Var else items:
+    for candidate in list_items(term, "member/2") if type(tail) is Var else items:
         yield candidate, term
 
 
 def _sort(term: Value, result: Value) -> Solutions:
-    yield term, make_list(sorted(dict.fromkeys(_items(term, "sort/2")), key=_order_key))
+    yield term, make_list(sorted(dict.fromkeys(list_items(term, "sort/2")), key=_order_key))
 
 
 def _compare(order: Value, left: Value, right: Value) -> Solutions:
@@ -196,7 +200,7 @@ def _univ(term: Value, pieces: Value) -> Solutions:
     if type(term) is not Var:
         name, args = _parts(term, "=../2")
         yield term, make_list([name, *args])
-    elif items := _items(pieces, "=../2"):
+    elif items := list_items(pieces, "=../2"):
         yield _assembled(items[0], tuple(items[1:]), "=../2"), pieces
 
 
@@ -214,6 +218,53 @@ def _arg(position: Value, term: Value, value: Value) -> Solutions:
     if 1 <= (number := _integer(position, "arg/3")) <= len(args):
         yield position, term, args[number - 1]
 
+
+def _copy(term: Value, copy: Value) -> Solutions:
+    yield term, *renamed_apart((term,))
+
+
+def unifiable(left: Value, right: Value) -> bool:
+    try:
+        return unify((left,), (right,), {}) is not None
+    except Refusal:  # one contains the other
+        return False
+
+
+def undecided(left: Value, right: Value) -> bool:
+    """Whether two terms differ, but values for their variables could make them the same."""
+    return (is_open(left) or is_open(right)) and left != right and unifiable(left, right)
+
+
+def subsumes(general: Value, specific: Value) -> bool:
+    bindings: Bindings = {}
+    own = variables_in([specific])
+    if not unifiable(general, specific) or unify((general,), (specific,), bindings) != []:
+        return False
+    return len({image for each in own if type(image := resolve(each, bindings)) is Var}) == len(own)
+
+
+def _message(terms: Values, *, quoted: bool = False) -> str:
+    return " ".join(term if type(term) is str and not quoted else str(to_syntax(term)) for term in terms)
+
+
+def _write(*terms: Value, end: str = "", quoted: bool = False) -> bool:
+    """To standard error, which keeps it apart from the answers. Control characters are shown escaped."""
+    text = _message(terms, quoted=quoted)
+    sys.stderr.write("".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text) + end)
+    return True
+
+
+def _error(*terms: Value) -> bool:
+    raise Refusal(f"the program stops with an error: {_message(terms, quoted=True)}")
+
+
+_MESSAGES: dict[str, Callable[..., bool]] = {
+    "write": _write,
+    "writeln": partial(_write, end="\n"),
+    "writenl": partial(_write, end="\n"),
+    "debugprint": partial(_write, end="\n", quoted=True),
+    "error": _error,
+}
 
 TESTS: dict[Signature, Callable[..., Verdict]] = {
     Signature("true", 0): lambda: True,
@@ -233,6 +284,9 @@ TESTS: dict[Signature, Callable[..., Verdict]] = {
     Signature("integer", 1): partial(_is_number_of, int),
     Signature("float", 1): partial(_is_number_of, Real),
     Signature("is_list", 1): _is_list,
+    Signature("subsumes_term", 2): subsumes,
+    Signature("nl", 0): partial(_write, end="\n"),
+    **{Signature(name, arity): function for name, function in _MESSAGES.items() for arity in range(1, 10)},
     **{Signature(name, 2): partial(_comparison, name) for name in COMPARISONS},
     **{Signature(f"@{name}", 2): partial(_ordered, name) for name in ("<", "=<", ">", ">=")},
 }
@@ -250,4 +304,5 @@ RELATIONS: dict[Signature, Callable[..., Solutions]] = {
     Signature("=..", 2): _univ,
     Signature("functor", 3): _functor,
     Signature("arg", 3): _arg,
+    Signature("$copy", 2): _copy,
 }

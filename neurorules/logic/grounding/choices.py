@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 
 from neurorules.logic.formula import Fixed, Group, Learned, Predicted, Ref
 from neurorules.logic.grounding.arithmetic import constant
@@ -40,42 +42,72 @@ class Lottery:
     variables: tuple[Var, ...]
     parameters: Values
     open_weights: Learned | Predicted | None = None
-    _groups: dict[Values, int] = field(default_factory=dict, init=False)
-    _symbolic: bool = field(default=False, init=False)
+
+    def group(self, bindings: Bindings, spend: Callable[[int], None], *, conditional: bool) -> Group:
+        atoms = [resolve(atom, bindings) for atom in self.atoms]
+        spend(sum([atom.size if type(atom) is Compound else 1 for atom in atoms]) // 2)
+        return Group(tuple(map(to_atom, atoms)), self._weights(bindings), self.clause, conditional)
+
+    def _weights(self, bindings: Bindings) -> Fixed | Learned | Predicted:
+        parameters = tuple([resolve(parameter, bindings) for parameter in self.parameters])
+        match self.open_weights:
+            case Learned():
+                return Learned(tuple(map(to_syntax, parameters)))
+            case Predicted(network, _, distribution):
+                return Predicted(network, tuple(map(to_syntax, parameters)), distribution)
+        return fixed(parameters)
+
+
+class Draws:
+    """The groups that one formula has so far."""
+
+    def __init__(self, builder: Builder) -> None:
+        self._builder = builder
+        self._ready_made: dict[int, int] = {}
+        self._instances: dict[Lottery, dict[Values, int]] = defaultdict(dict)
+        self._symbolic: set[Lottery] = set()
+
+    def pick_of(self, group: Group, index: int) -> Ref:
+        """The condition that a group picks its atom at `index`. Equal groups are still separate draws."""
+        if (number := self._ready_made.get(id(group))) is None:
+            number = self._ready_made[id(group)] = self._builder.add_group(group)
+        return self._builder.choice(number, index)
 
     def pick(
         self,
+        lottery: Lottery,
         head: int,
         bindings: Bindings,
-        builder: Builder,
         spend: Callable[[int], None],
         *,
         conditional: bool,
     ) -> Ref:
         """The condition that the instance under `bindings` picks `head`."""
-        instance = tuple([resolve(variable, bindings) for variable in self.variables])
-        if instance not in self._groups:
+        groups = self._instances[lottery]
+        instance = tuple([resolve(variable, bindings) for variable in lottery.variables])
+        if instance not in groups:
             if any(map(is_open, instance)):
                 raise Refusal(
                     f"a variable of the probabilistic clause for "
-                    f"{shown(resolve(self.atoms[head], bindings))} has no value",
+                    f"{shown(resolve(lottery.atoms[head], bindings))} has no value",
                     "the call or the body has to bind every variable of the clause",
                 )
-            atoms = [resolve(atom, bindings) for atom in self.atoms]
-            spend(sum([atom.size if type(atom) is Compound else 1 for atom in atoms]) // 2)
-            group = Group(tuple(map(to_atom, atoms)), self._weights(bindings), self.clause, conditional)
-            self._groups[instance] = builder.add_group(group)
-            self._symbolic |= any(map(is_symbolic, instance))
-        if self._symbolic:
-            spend(len(self._groups))
-            return self._pick_among_equal_instances(instance, head, builder)
-        return builder.choice(self._groups[instance], head)
+            groups[instance] = self._builder.add_group(
+                lottery.group(bindings, spend, conditional=conditional)
+            )
+            if any(map(is_symbolic, instance)):
+                self._symbolic.add(lottery)
+        if lottery in self._symbolic:
+            spend(len(groups))
+            return self._pick_among_equal_instances(groups, instance, head)
+        return self._builder.choice(groups[instance], head)
 
-    def _pick_among_equal_instances(self, instance: Values, head: int, builder: Builder) -> Ref:
+    def _pick_among_equal_instances(self, groups: dict[Values, int], instance: Values, head: int) -> Ref:
         """Instances over a table's cells are one in a row that makes them equal: the first one draws."""
+        builder = self._builder
         options: list[Ref] = []
         differs: list[Ref] = []
-        for earlier, group in self._groups.items():
+        for earlier, group in groups.items():
             equations = unify(earlier, instance, {})
             if equations is not None:
                 same = builder.comparisons(equations)
@@ -85,17 +117,9 @@ class Lottery:
                 break
         return builder.disjunction(options)
 
-    def _weights(self, bindings: Bindings) -> Fixed | Learned | Predicted:
-        parameters = tuple([resolve(parameter, bindings) for parameter in self.parameters])
-        match self.open_weights:
-            case Learned():
-                return Learned(tuple(map(to_syntax, parameters)))
-            case Predicted(network, _, distribution):
-                return Predicted(network, tuple(map(to_syntax, parameters)), distribution)
-        return _fixed(parameters)
 
-
-def _fixed(expressions: Values) -> Fixed:
+@lru_cache(maxsize=1024)
+def fixed(expressions: Values) -> Fixed:
     probabilities = [constant(expression, "a probability") for expression in expressions]
     for probability in probabilities:
         if not -_SLACK <= probability <= 1 + _SLACK:

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, reduce
 from typing import Protocol, TypeAlias
 
 from neurorules.language.goals import COLLECTORS
-from neurorules.language.syntax import Clause, Head, Learnable, Neural, Node, Signature, Struct
-from neurorules.logic.formula import Learned, Predicted
+from neurorules.language.notation import AGGREGATE
+from neurorules.language.syntax import Clause, Head, Learnable, Neural, Node, Number, Signature, Struct
+from neurorules.logic.formula import Fixed, Group, Learned, Predicted
 from neurorules.logic.grounding.builtins import RELATIONS, TESTS
 from neurorules.logic.grounding.choices import Lottery
-from neurorules.logic.grounding.conversion import from_syntax
+from neurorules.logic.grounding.conversion import constants, from_syntax
 from neurorules.logic.grounding.refusals import Refusal
 from neurorules.logic.grounding.rules import (
     Apply,
     Call,
     Choose,
     Collect,
+    Draw,
     Negation,
+    Possible,
     Predicate,
     Relation,
     Rule,
@@ -30,6 +34,7 @@ from neurorules.logic.grounding.terms import (
     Value,
     Values,
     Var,
+    make_list,
     name_and_args,
     resolve,
     variables_in,
@@ -50,16 +55,42 @@ class Predicates(Protocol):
     def predicate(self, signature: Signature) -> Predicate: ...
 
 
+def compile_fact(clause: Clause, number: int) -> Rule | None:
+    """A shortcut for facts over constants, which may be very many. None for any other clause."""
+    head = clause.heads[0]
+    if clause.body or len(clause.heads) > 1 or head.negated or (args := constants(head.atom.args)) is None:
+        return None
+    if head.probability is None:
+        return Rule(args, ())
+    if type(head.probability) is not Number or not 0 <= head.probability.value <= 1:
+        return None
+    return Rule(args, (Draw(Group((head.atom,), _chance(head.probability.value), number), 0),))
+
+
+@lru_cache(maxsize=1024)
+def _chance(probability: float) -> Fixed:
+    return Fixed((float(probability),))
+
+
 def compile_clause(clause: Clause, number: int, database: Predicates) -> list[tuple[Head, Rule]]:
     """One rule for each head, or for each value of a network's output."""
     scope: dict[str, Var] = {}
     heads = [(head, from_syntax(head.atom, scope)) for head in clause.heads]
-    goals = [(from_syntax(goal, scope), None if database.is_library else goal) for goal in clause.body]
-    body = BodyCompiler(database, clause.heads[0].atom.signature).steps(goals) if goals else ()
-    if len(heads) == 1 and clause.heads[0].probability is None:
+    goals: list[Goal] = [
+        (from_syntax(goal, scope), None if database.is_library else goal) for goal in clause.body
+    ]
+    first = clause.heads[0]
+    if any(isinstance(arg, Struct) and arg.name == AGGREGATE for arg in first.atom.args):
+        heads[0], goals = _aggregation(clause, heads[0][1], goals)
+    body = BodyCompiler(database, first.atom.signature).steps(goals) if goals else ()
+    if len(heads) == 1 and first.probability is None:
         return [_compiled(*heads[0], body)]
+    if isinstance(neural := first.probability, Neural) and neural.output is not None and not neural.domain:
+        inputs = make_list([from_syntax(term, scope) for term in neural.inputs])
+        tensor = (from_syntax(neural.output, scope), Compound("nn", (neural.network, inputs)))
+        return [_compiled(*heads[0], (*body, Relation(RELATIONS[Signature("=", 2)], tensor, first)))]
     parameters, open_weights = _weights(clause.heads, scope)
-    if isinstance(neural := clause.heads[0].probability, Neural) and neural.output is not None:
+    if isinstance(neural, Neural) and neural.domain:
         heads = _outcomes(*heads[0], neural, scope)
     atoms = tuple(atom for _, atom in heads)
     variables = variables_in([*atoms, *parameters, *_outside_local_scopes([goal for goal, _ in goals])])
@@ -68,6 +99,20 @@ def compile_clause(clause: Clause, number: int, database: Predicates) -> list[tu
         _compiled(head, atom, (*body, Choose(lottery, position, head if head.position else clause)))
         for position, (head, atom) in enumerate(heads)
     ]
+
+
+def _aggregation(clause: Clause, atom: Value, goals: list[Goal]) -> tuple[tuple[Head, Value], list[Goal]]:
+    """`p(G, f<X>) :- Body` is `p(G, R) :- aggregate(f, X, [G], Body, (_, R))`."""
+    assert isinstance(atom, Compound)
+    found = [arg for arg in atom.args if type(arg) is Compound and arg.name == AGGREGATE]
+    if len(found) > 1 or len(clause.heads) > 1 or not goals:
+        raise Refusal("an aggregate such as sum<X> needs a rule with one head, and no other aggregate")
+    result = Var()
+    group = make_list([arg for arg in atom.args if arg is not found[0]])
+    body = reduce(lambda rest, goal: Compound(",", (goal, rest)), [goal for goal, _ in reversed(goals)])
+    goal = Compound("aggregate", (*found[0].args, group, body, Compound(",", (Var(), result))))
+    head = Compound(atom.name, tuple(result if arg is found[0] else arg for arg in atom.args))
+    return (clause.heads[0], head), [(goal, clause)]
 
 
 def _compiled(head: Head, atom: Value, body: tuple[Step, ...]) -> tuple[Head, Rule]:
@@ -108,6 +153,8 @@ def _outside_local_scopes(goals: list[Value]) -> Iterator[Value]:
             pending.extend(reversed(args))
         elif name in COLLECTORS and len(args) == 3:
             yield args[2]
+        elif name == "aggregate" and len(args) == 5:
+            yield args[4]
         elif not (name in NEGATIONS and len(args) == 1) and (name, len(args)) != ("forall", 2):
             yield goal
 
@@ -132,7 +179,7 @@ class BodyCompiler:
         if self.database.defines(signature):
             return Call(self.database.predicate(signature), args, node)
         if signature in TESTS:
-            return Test(TESTS[signature], args, node)
+            return Test(name, TESTS[signature], args, node)
         if signature in RELATIONS:
             return Relation(RELATIONS[signature], args, node)
         return self._control(goal, signature, args) or Call(self.database.predicate(signature), args, node)
@@ -150,8 +197,12 @@ class BodyCompiler:
             case (name, 3) if name in COLLECTORS:
                 predicate, head = self.auxiliary(_argument(goal, 1), args[0])
                 return Collect(predicate, head, args[2], name == "findall", name != "all", node)
-            case ("call", arity) if arity:
-                return Apply(args[0], args[1:], node)
+            case ("once", 1):  # as in ProbLog, which has no cut to make it more than `call`
+                return Call(*self._callable(_argument(goal, 0)), node)
+            case ("possible", 1):
+                return Possible(*self._callable(_argument(goal, 0)), node)
+            case ("call" | "call_nc" | "try_call" as name, arity) if arity:
+                return Apply(args[0], args[1:], node, lenient=name == "try_call")
         return None
 
     def _callable(self, goal: Goal) -> tuple[Predicate, Values]:
@@ -167,7 +218,7 @@ class BodyCompiler:
         def load() -> list[Rule]:
             return [Rule(head, self.steps([branch])) for branch in _operands(";", goal)]
 
-        return Predicate(self.owner, load), head
+        return Predicate(self.owner, load, self.database.is_library), head
 
 
 def _argument(goal: Goal, position: int) -> Goal:

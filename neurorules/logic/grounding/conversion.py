@@ -8,6 +8,7 @@ from typing import TypeVar
 from neurorules.language.parser import MAX_DEPTH, too_deep
 from neurorules.language.syntax import ListTerm, Node, Number, String, Struct, Term, Variable, children
 from neurorules.logic.grounding.terms import (
+    CELL,
     NIL,
     Compound,
     Functional,
@@ -15,13 +16,13 @@ from neurorules.logic.grounding.terms import (
     Symbol,
     Text,
     Value,
+    Values,
     Var,
     is_cons,
     make_list,
     split_list,
 )
 
-CELL = "$cell"
 _SHOWN_SIZE = 100
 
 _From = TypeVar("_From")
@@ -67,6 +68,19 @@ def from_syntax(term: Term, scope: dict[str, Var], *, cells: bool = False) -> Va
 
     root: Node = term
     return fold(root, children, build)
+
+
+def constants(terms: Sequence[Term]) -> Values | None:
+    """The terms' values if all are atoms or numbers, as in most facts."""
+    values: list[Value] = []
+    for term in terms:
+        if type(term) is Struct and not term.args:
+            values.append(term.name)
+        elif type(term) is Number:
+            values.append(Real(term.value) if isinstance(term.value, float) else int(term.value))
+        else:
+            return None
+    return tuple(values)
 
 
 def to_syntax(term: Value) -> Term:

@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
-from neurorules.language.builtins import LEFT_OUT, PROVIDED
-from neurorules.language.directives import declares_vocabulary
+from neurorules.language.builtins import LEFT_OUT, RESERVED, unsupported_annotation
+from neurorules.language.directives import (
+    declares_vocabulary,
+    import_advice,
+    imported_library,
+    library_predicates,
+    provided,
+)
+from neurorules.language.goals import subgoals
 from neurorules.language.program import Program
 from neurorules.language.spelling import nearest
-from neurorules.language.syntax import Head, ListTerm, Signature, Struct, Term
-from neurorules.logic.grounding import library
-from neurorules.logic.grounding.compiling import BodyCompiler, compile_clause
-from neurorules.logic.grounding.conversion import from_syntax, shown
+from neurorules.language.syntax import Clause, Head, Signature, Struct
+from neurorules.logic.grounding.compiling import BodyCompiler, compile_clause, compile_fact
+from neurorules.logic.grounding.computed import Listings, Selections
+from neurorules.logic.grounding.conversion import from_syntax, shown, to_syntax
+from neurorules.logic.grounding.library import library
 from neurorules.logic.grounding.refusals import Refusal, Unsupported
-from neurorules.logic.grounding.rules import Apply, Call, Negation, Observe, Predicate, Rule
+from neurorules.logic.grounding.rules import Apply, Call, Computed, Negation, Observe, Predicate, Rule
 from neurorules.logic.grounding.terms import (
     Bindings,
     Canonical,
@@ -27,33 +35,46 @@ from neurorules.logic.grounding.terms import (
     resolve,
 )
 
-_LISTS = Struct("library", (Struct("lists"),))
-
 
 class Database:
-    """The program's own predicates come first, then the inputs, then the list library."""
+    """The program's own predicates come first, then the inputs, then the built-ins and the libraries.
+
+    It holds nothing of any one formula, so several groundings can share it.
+    """
 
     def __init__(
-        self, program: Program, inputs: Mapping[Signature, Iterable[Struct]], *, is_library: bool = False
+        self, program: Program, inputs: Mapping[Signature, Iterable[Struct]], parent: Database | None = None
     ) -> None:
-        self.is_library = is_library
+        self.is_library = parent is not None
         self._program = program
         self._inputs = inputs
         self._predicates: dict[Signature, Predicate] = {}
         self._goals: dict[Value, Predicate] = {}
         self._compiled: dict[int, list[tuple[Head, Rule]]] = {}
-        self._clauses: dict[Signature, list[int]] = defaultdict(list)
-        for number, clause in enumerate(program.clauses):
-            for signature in {head.atom.signature for head in clause.heads}:
-                self._clauses[signature].append(number)
+        self._clauses = _clause_numbers(program)
         self._unknown_fails = unknown_fails(program)
+        self._imported = library_predicates(program.directives)
+        self._libraries: dict[str, Database] = {}
+        listings = Listings(self.clauses_of)
+        self.add_builtin(Signature("clause", 2), listings)
+        self.add_builtin(Signature("clause", 3), listings)
+        self._selections: Selections = parent._selections if parent else Selections()
+        self.add_builtin(Signature("select_weighted", 5), self._selections)
+
+    def add_builtin(self, signature: Signature, rules_for: Callable[..., Sequence[Rule]]) -> None:
+        if not self.defines(signature):
+            self._predicates[signature] = Computed(signature, rules_for)
+
+    def clauses_of(self, signature: Signature) -> list[Clause]:
+        return [self._program.clauses[number] for number in self._clauses.get(signature, ())]
 
     def defines(self, signature: Signature) -> bool:
         return signature in self._clauses or signature in self._inputs
 
     def predicate(self, signature: Signature) -> Predicate:
         if signature not in self._predicates:
-            self._predicates[signature] = Predicate(signature, partial(self._load, signature))
+            in_library = self.is_library or not self.defines(signature)
+            self._predicates[signature] = Predicate(signature, partial(self._load, signature), in_library)
         return self._predicates[signature]
 
     def call(self, step: Apply, bindings: Bindings, owner: Signature) -> Call:
@@ -65,34 +86,42 @@ class Database:
         if (parts := name_and_args(goal)) is None:
             raise Refusal(f"{shown(goal)} is not a goal that can be called")
         goal = applied(parts[0], (*parts[1], *extra))
+        signature = Signature(parts[0], len(parts[1]) + len(extra))
+        if step.lenient and not (
+            self.defines(signature)
+            or subgoals(to_syntax(goal))
+            or signature in provided(self._program.directives)
+        ):
+            goal, renaming = "fail", Canonical()
         if goal not in self._goals:
             (apart,) = renamed_apart((goal,))
             self._goals[goal], _ = BodyCompiler(self, owner).auxiliary((apart, None))
         return Call(self._goals[goal], tuple(renaming), step.node)
-
-    @cached_property
-    def _library(self) -> Database:
-        return Database(library.lists(), {}, is_library=True)
 
     def _load(self, signature: Signature) -> Sequence[Rule]:
         if signature in self._clauses:
             return self._own_rules(signature)
         if signature in self._inputs:
             return [_input_rule(atom) for atom in self._inputs[signature]]
-        if not signature.name.startswith("$") and self._library.defines(signature):
-            return self._library._own_rules(signature)
+        if name := self._imported.get(signature):
+            if name not in self._libraries:
+                self._libraries[name] = Database(library(name), {}, parent=self)
+            return self._libraries[name]._own_rules(signature)
         if signature in LEFT_OUT:
             raise Unsupported(f"{signature} is not part of the language", LEFT_OUT[signature])
-        if signature in PROVIDED:
+        if signature in RESERVED:
             raise Unsupported(f"{signature} is not among the built-ins of this engine")
         if self._unknown_fails:
             return []
-        raise Refusal(f"{signature} has no clause", self._hint(signature))
+        raise Refusal(f"{signature} has no clause", import_advice(signature) or self._hint(signature))
 
     def _own_rules(self, signature: Signature) -> list[Rule]:
         causes: list[Rule] = []
         inhibitors: list[Rule] = []
         for number in self._clauses[signature]:
+            if fact := compile_fact(self._program.clauses[number], number):
+                causes.append(fact)
+                continue
             for head, rule in self._heads(number):
                 if head.atom.signature == signature:
                     (inhibitors if head.negated else causes).append(rule)
@@ -123,16 +152,20 @@ class Database:
         return "define it, or write `:- unknown(fail).` to make every undefined predicate false"
 
 
+def _clause_numbers(program: Program) -> dict[Signature, list[int]]:
+    numbers: dict[tuple[str, int], list[int]] = defaultdict(list)
+    for number, clause in enumerate(program.clauses):
+        for head in clause.heads:
+            own = numbers[head.atom.name, len(head.atom.args)]
+            if not own or own[-1] != number:
+                own.append(number)
+            if type(head.probability) is Struct and (reason := unsupported_annotation(head.probability)):
+                raise Unsupported(*reason).at(program.source, head)
+    return {Signature(*key): own for key, own in numbers.items()}
+
+
 def _input_rule(atom: Struct) -> Rule:
     return Rule(tuple(from_syntax(arg, {}, cells=True) for arg in atom.args), (Observe(atom),))
-
-
-def _are_plain(imports: Sequence[Term]) -> bool:
-    """No list of imports, or one such as `[member/2]` that renames nothing."""
-    match imports:
-        case [ListTerm(items, None)]:
-            return all(isinstance(item, Struct) and item.signature == ("/", 2) for item in items)
-    return not imports
 
 
 def unknown_fails(program: Program) -> bool:
@@ -142,11 +175,7 @@ def unknown_fails(program: Program) -> bool:
         match directive.goal:
             case Struct("unknown", (Struct("fail" | "error" as mode, ()),)):
                 fails = mode == "fail"
-            case Struct("use_module", (library_name, *imports)) if library_name == _LISTS and _are_plain(
-                imports
-            ):
-                pass
-            case goal if not declares_vocabulary(directive):
+            case goal if not (declares_vocabulary(directive) or imported_library(directive)):
                 refusal = Unsupported(f"this engine does not run the directive `:- {goal}.`")
                 raise refusal.at(program.source, directive)
     return fails

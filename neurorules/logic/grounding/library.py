@@ -1,4 +1,4 @@
-"""The part of ProbLog's `library(lists)` that we provide. `member/2` is among the built-ins."""
+"""ProbLog's libraries, as programs. `member/2` and `select_weighted/5` are among the built-ins."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ append([], Back, Back).
 append([X|Front], Back, [X|Whole]) :- append(Front, Back, Whole).
 
 append([], []).
-append([List|Lists], Whole) :- append(Lists, Back), append(List, Back, Whole).
+append([List|Lists], Whole) :- var(Whole), append(Lists, Back), append(List, Back, Whole).
+append([List|Lists], Whole) :- nonvar(Whole), append(List, Back, Whole), append(Lists, Back).
 
 prefix(Front, Whole) :- append(Front, _, Whole).
 
@@ -25,6 +26,27 @@ select(X, [Y|Rest], [Y|Others]) :- select(X, Rest, Others).
 
 selectchk(X, [X|Rest], Rest).
 selectchk(X, [Y|Rest], [Y|Others]) :- X \= Y, selectchk(X, Rest, Others).
+
+select(X, [X|Rest], Y, [Y|Rest]).
+select(X, [Z|Rest], Y, [Z|Others]) :- select(X, Rest, Y, Others).
+
+selectchk(X, [X|Rest], Y, [Y|Rest]).
+selectchk(X, [Z|Rest], Y, [Z|Others]) :- X \= Z, selectchk(X, Rest, Y, Others).
+
+select_uniform(Id, Values, Value, Rest) :-
+    length(Values, Count), Count > 0, Weight is 1 / Count, findall(Weight, member(_, Values), Weights),
+    select_weighted(Id, Weights, Values, Value, Rest).
+
+select_weighted(Id, Pairs, Value, Rest) :-
+    '$pairs'(Pairs, Weights, Values), select_weighted(Id, Weights, Values, Value, Rest).
+'$pairs'([], [], []).
+'$pairs'([(X, Y)|Pairs], [X|Xs], [Y|Ys]) :- '$pairs'(Pairs, Xs, Ys).
+
+enum_groups(Pairs, Group, Members) :-
+    '$pairs'(Pairs, Groups, Values), enum_groups(Groups, Values, Group, Members).
+enum_groups(Groups, Values, Group, Members) :-
+    '$pairs'(Pairs, Groups, Values), list_to_set(Groups, Set), member(Group, Set),
+    findall(Value, member((Group, Value), Pairs), Members).
 
 nextto(X, Y, [X, Y|_]).
 nextto(X, Y, [_|Rest]) :- nextto(X, Y, Rest).
@@ -49,12 +71,16 @@ proper_length(List, Length) :- is_list(List), length(List, Length).
 same_length([], []).
 same_length([_|Left], [_|Right]) :- same_length(Left, Right).
 
-reverse(List, Reversed) :- '$reverse'(List, [], Reversed).
+reverse(List, Reversed) :- '$as_long'(List, Reversed), '$reverse'(List, [], Reversed).
 '$reverse'([], Done, Done).
 '$reverse'([X|Rest], Done, Reversed) :- '$reverse'(Rest, [X|Done], Reversed).
 
-permutation([], []).
-permutation(List, [X|Shuffled]) :- select(X, List, Others), permutation(Others, Shuffled).
+permutation(List, Shuffled) :- '$as_long'(List, Shuffled), '$permutation'(List, Shuffled).
+'$permutation'([], []).
+'$permutation'(List, [X|Shuffled]) :- select(X, List, Others), '$permutation'(Others, Shuffled).
+
+% Gives an unknown list the length of a known one, so that a search through it ends.
+'$as_long'(List, Other) :- var(List), same_length(List, Other) ; nonvar(List).
 
 flatten(Nested, Flat) :- '$flatten'(Nested, [], Flat).
 '$flatten'(X, Back, [X|Back]) :- \+ is_list(X).
@@ -96,6 +122,88 @@ union(Left, Right, Union) :- subtract(Left, Right, Extra), append(Extra, Right, 
 """
 
 
+_APPLY = r"""
+include(_, [], []).
+include(Test, [X|Xs], [X|Kept]) :- call(Test, X), include(Test, Xs, Kept).
+include(Test, [X|Xs], Kept) :- \+ call(Test, X), include(Test, Xs, Kept).
+
+exclude(_, [], []).
+exclude(Test, [X|Xs], Kept) :- call(Test, X), exclude(Test, Xs, Kept).
+exclude(Test, [X|Xs], [X|Kept]) :- \+ call(Test, X), exclude(Test, Xs, Kept).
+
+partition(_, [], [], []).
+partition(Test, [X|Xs], [X|In], Out) :- call(Test, X), partition(Test, Xs, In, Out).
+partition(Test, [X|Xs], In, [X|Out]) :- \+ call(Test, X), partition(Test, Xs, In, Out).
+
+partition(_, [], [], [], []).
+partition(Order, [X|Xs], [X|Less], Same, More) :- call(Order, X, '<'), partition(Order, Xs, Less, Same, More).
+partition(Order, [X|Xs], Less, [X|Same], More) :- call(Order, X, '='), partition(Order, Xs, Less, Same, More).
+partition(Order, [X|Xs], Less, Same, [X|More]) :- call(Order, X, '>'), partition(Order, Xs, Less, Same, More).
+
+maplist(_, []).
+maplist(Goal, [A|As]) :- call(Goal, A), maplist(Goal, As).
+maplist(_, [], []).
+maplist(Goal, [A|As], [B|Bs]) :- call(Goal, A, B), maplist(Goal, As, Bs).
+maplist(_, [], [], []).
+maplist(Goal, [A|As], [B|Bs], [C|Cs]) :- call(Goal, A, B, C), maplist(Goal, As, Bs, Cs).
+maplist(_, [], [], [], []).
+maplist(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds]) :- call(Goal, A, B, C, D), maplist(Goal, As, Bs, Cs, Ds).
+
+convlist(_, [], []).
+convlist(Goal, [X|Xs], [Y|Ys]) :- call(Goal, X, Y), convlist(Goal, Xs, Ys).
+convlist(Goal, [X|Xs], Ys) :- \+ call(Goal, X, _), convlist(Goal, Xs, Ys).
+
+foldl(_, [], V, V).
+foldl(Goal, [A|As], V0, V) :- call(Goal, A, V0, V1), foldl(Goal, As, V1, V).
+foldl(_, [], [], V, V).
+foldl(Goal, [A|As], [B|Bs], V0, V) :- call(Goal, A, B, V0, V1), foldl(Goal, As, Bs, V1, V).
+foldl(_, [], [], [], V, V).
+foldl(Goal, [A|As], [B|Bs], [C|Cs], V0, V) :- call(Goal, A, B, C, V0, V1), foldl(Goal, As, Bs, Cs, V1, V).
+foldl(_, [], [], [], [], V, V).
+foldl(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds], V0, V) :-
+    call(Goal, A, B, C, D, V0, V1), foldl(Goal, As, Bs, Cs, Ds, V1, V).
+
+% As in ProbLog, and unlike in SWI-Prolog, the result leaves out the starting value.
+scanl(_, [], _, []).
+scanl(Goal, [A|As], V0, [V|Vs]) :- call(Goal, A, V0, V), scanl(Goal, As, V, Vs).
+scanl(_, [], [], _, []).
+scanl(Goal, [A|As], [B|Bs], V0, [V|Vs]) :- call(Goal, A, B, V0, V), scanl(Goal, As, Bs, V, Vs).
+scanl(_, [], [], [], _, []).
+scanl(Goal, [A|As], [B|Bs], [C|Cs], V0, [V|Vs]) :- call(Goal, A, B, C, V0, V), scanl(Goal, As, Bs, Cs, V, Vs).
+scanl(_, [], [], [], [], _, []).
+scanl(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds], V0, [V|Vs]) :-
+    call(Goal, A, B, C, D, V0, V), scanl(Goal, As, Bs, Cs, Ds, V, Vs).
+
+% SWI-Prolog's `[X]>>Goal`, which programs for DeepProbLog's approximate engine use.
+'>>'(Parameters, Body, A) :- '$copy'(Parameters-Body, [A]-Goal), call(Goal).
+'>>'(Parameters, Body, A, B) :- '$copy'(Parameters-Body, [A, B]-Goal), call(Goal).
+'>>'(Parameters, Body, A, B, C) :- '$copy'(Parameters-Body, [A, B, C]-Goal), call(Goal).
+"""
+
+_CUT = r"""
+cut(Goal) :- cut(Goal, _).
+cut(Goal, Index) :-
+    Goal =.. [Name|Args], Any =.. [Name, I|Args], findall(I, possible(Any), Found), sort(Found, Indexes),
+    '$first'(Indexes, Name, Args, Index).
+'$first'([I|_], Name, Args, I) :- Rule =.. [Name, I|Args], call(Rule).
+'$first'([I|Later], Name, Args, Index) :-
+    Rule =.. [Name, I|Args], \+ call(Rule), '$first'(Later, Name, Args, Index).
+"""
+
+# Each group is collected on its own, so that the uncertain members of different groups do not multiply.
+_AGGREGATE = r"""
+aggregate(Function, Value, Group, Body, (Group, Result)) :-
+    findall(Group, possible(Body), Found), sort(Found, Groups), member(Group, Groups),
+    all(Value, Body, Values), call(Function, Values, Result).
+
+sum(Values, Sum) :- sum_list(Values, Sum).
+max(Values, Max) :- max_list(Values, Max).
+min(Values, Min) :- min_list(Values, Min).
+avg(Values, Mean) :- sum_list(Values, Sum), length(Values, Count), Mean is Sum / Count.
+"""
+
+
 @cache
-def lists() -> Program:
-    return parse_program(_LISTS, "library(lists)")
+def library(name: str) -> Program:
+    text = {"lists": _LISTS, "apply": _APPLY, "cut": _CUT, "aggregate": _AGGREGATE}[name]
+    return parse_program(text, f"library({name})")

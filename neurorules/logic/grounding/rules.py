@@ -1,6 +1,6 @@
 """Clauses in the form that the solver runs: predicates, rules and the steps of a body.
 
-A step's `node` is its place in the program. Steps of the list library have none.
+A step's `node` is its place in the program. Steps of the libraries have none.
 """
 
 from __future__ import annotations
@@ -8,14 +8,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from neurorules.language.syntax import Node, Signature, Struct
+from neurorules.logic.formula import Group
 from neurorules.logic.grounding.builtins import Solutions, Verdict
 from neurorules.logic.grounding.choices import Lottery
 from neurorules.logic.grounding.terms import Compound, Symbol, Value, Values, Var, is_open, is_symbolic
 
 _FEW_RULES = 4
+_NOT_CONSTANT = frozenset({Var, Compound, Symbol})
 
 
 class Call(NamedTuple):
@@ -26,6 +28,10 @@ class Call(NamedTuple):
 
 class Negation(Call):
     """A call that has to fail."""
+
+
+class Possible(Call):
+    """A call whose answers count as certain."""
 
 
 class Collect(NamedTuple):
@@ -40,14 +46,16 @@ class Collect(NamedTuple):
 
 
 class Apply(NamedTuple):
-    """`call`: the goal is known only when the step runs."""
+    """`call`: the goal is known only when the step runs. If `lenient`, an undefined one fails."""
 
     goal: Value
     extra: Values
     node: Node | None
+    lenient: bool = False
 
 
 class Test(NamedTuple):
+    name: str
     function: Callable[..., Verdict]
     args: Values
     node: Node | None
@@ -67,6 +75,14 @@ class Choose(NamedTuple):
     node: Node | None
 
 
+class Draw(NamedTuple):
+    """The only step of a probabilistic fact with no variables: its group has to pick this atom."""
+
+    group: Group
+    atom: int
+    node: None = None
+
+
 class Observe(NamedTuple):
     """The only step of an input atom."""
 
@@ -74,7 +90,7 @@ class Observe(NamedTuple):
     node: None = None
 
 
-Step: TypeAlias = Call | Negation | Collect | Apply | Test | Relation | Choose | Observe
+Step: TypeAlias = Call | Negation | Possible | Collect | Apply | Test | Relation | Choose | Draw | Observe
 
 
 class Rule(NamedTuple):
@@ -92,18 +108,50 @@ class Predicate:
 
     signature: Signature
     load: Callable[[], Sequence[Rule]]
+    in_library: bool = False
     _rules: Sequence[Rule] | None = field(default=None, init=False)
     _index: _Index | None = field(default=None, init=False)
+    _is_plain: bool | None = field(default=None, init=False)
 
     def candidates(self, args: Values) -> Sequence[Rule]:
         """The rules whose heads may unify with `args`, in the program's order."""
+        rules = self._loaded()
+        if len(rules) <= _FEW_RULES or not (call := _features(args)):
+            return rules
+        if self._index is None:
+            self._index = _Index([rule.head for rule in rules])
+        return [rules[position] for position in self._index.matches(call)]
+
+    def is_plain(self) -> bool:
+        """Whether it consists of distinct facts over constants, so that its calls need no table."""
+        if self._is_plain is None:
+            rules = self._loaded()
+            facts = {
+                head
+                for head, body in rules
+                if (not body or type(body[0]) is Draw) and _NOT_CONSTANT.isdisjoint(map(type, head))
+            }
+            self._is_plain = len(facts) == len(rules)
+        return self._is_plain
+
+    def _loaded(self) -> Sequence[Rule]:
         if self._rules is None:
             self._rules = self.load()
-            if len(self._rules) > _FEW_RULES and args:
-                self._index = _Index([rule.head for rule in self._rules])
-        if self._index is None:
-            return self._rules
-        return [self._rules[position] for position in self._index.matches(args)]
+        return self._rules
+
+
+class Computed(Predicate):
+    """A built-in whose rules are worked out for each call."""
+
+    def __init__(self, signature: Signature, rules_for: Callable[..., Sequence[Rule]]) -> None:
+        super().__init__(signature, tuple, in_library=True)
+        self._rules_for = rules_for
+
+    def candidates(self, args: Values) -> Sequence[Rule]:
+        return self._rules_for(*args)
+
+    def is_plain(self) -> bool:
+        return False
 
 
 # An argument's position, or the positions of an argument and of a term directly inside it.
@@ -133,20 +181,24 @@ class _Index:
     """
 
     def __init__(self, heads: Sequence[Values]) -> None:
-        self._families: dict[_Places, list[tuple[int, _Features]]] = defaultdict(list)
+        self._families: dict[_Places, dict[int, Any]] = defaultdict(dict)
         self._tables: dict[tuple[_Places, _Places], dict[tuple[Hashable, ...], list[int]]] = {}
-        for position, features in enumerate(map(_features, heads)):
-            self._families[tuple(features)].append((position, features))
+        everywhere = tuple(range(len(heads[0])))
+        for position, head in enumerate(heads):
+            if _NOT_CONSTANT.isdisjoint(map(type, head)):  # such a head is its own features
+                self._families[everywhere][position] = head
+            else:
+                features = _features(head)
+                self._families[tuple(features)][position] = features
 
-    def matches(self, args: Values) -> list[int]:
-        """The positions of the heads that may unify with `args`, in ascending order."""
-        call = _features(args)
+    def matches(self, call: _Features) -> list[int]:
+        """The positions of the heads that may unify with a call, in ascending order."""
         found: list[int] = []
         for family, heads in self._families.items():
             places = tuple([place for place in family if place in call])
             if (table := self._tables.get((family, places))) is None:
                 table = self._tables[family, places] = defaultdict(list)
-                for position, head in heads:
+                for position, head in heads.items():
                     table[tuple([head[place] for place in places])].append(position)
             found += table.get(tuple([call[place] for place in places]), ())
         return sorted(found)

@@ -15,6 +15,8 @@ from neurorules.language.syntax import Node
 from neurorules.logic.formula import FALSE, TRUE, Input, Ref
 from neurorules.logic.grounding.budget import GROUP_STEPS, NODE_STEPS, Budget, copying_steps, walking_steps
 from neurorules.logic.grounding.builder import Builder
+from neurorules.logic.grounding.builtins import undecided
+from neurorules.logic.grounding.choices import Draws
 from neurorules.logic.grounding.database import Database
 from neurorules.logic.grounding.refusals import OTHER_ENGINE, Refusal, Unsupported
 from neurorules.logic.grounding.rules import (
@@ -22,8 +24,10 @@ from neurorules.logic.grounding.rules import (
     Call,
     Choose,
     Collect,
+    Draw,
     Negation,
     Observe,
+    Possible,
     Predicate,
     Relation,
     Step,
@@ -32,9 +36,13 @@ from neurorules.logic.grounding.rules import (
 from neurorules.logic.grounding.tables import (
     Answer,
     Completion,
+    EarlyUse,
     Frame,
+    Harm,
     Proof,
     Table,
+    constrained,
+    note_early_use,
     possible_lists,
     solutions_of,
 )
@@ -51,22 +59,28 @@ from neurorules.logic.grounding.terms import (
 
 _TABLE_STEPS = 8
 _ANSWER_STEPS = 3
+_TERM_TESTS = {
+    "\\=": Harm.LOSES_ANSWERS,
+    "\\==": Harm.LETS_THROUGH,
+    **dict.fromkeys(("==", "@<", "@=<", "@>", "@>="), Harm.INTENDED),
+}
 
 Task: TypeAlias = Generator["Task", None, None]
 
 
 class Solver:
-    def __init__(self, database: Database, source: Source, budget: Budget) -> None:
-        self.builder = Builder()
-        self._source = source
-        self._spend = budget.spend
+    def __init__(self, database: Database, source: Source, budget: Budget, builder: Builder) -> None:
+        self.builder = builder
+        self._draws = Draws(builder)
+        self.source = source
+        self.spend = budget.spend
         self._tables: dict[tuple[Predicate, Values, bool], Table] = {}
-        self._database = database
+        self.database = database
         self._completion = Completion(self.builder)
         self._place: Node | None = None
 
-    def solve(self, predicate: Predicate, args: Values, place: Node | None) -> Iterable[Answer]:
-        """All the answers of a call, with values for its variables in reading order."""
+    def solve(self, predicate: Predicate, args: Values, place: Node | None) -> Table:
+        """The table of a call. Its answers have values for the call's variables in reading order."""
         self._place = place
         table, _, search = self._table(predicate, args, {}, each_proof=False)
         stack = [search] if search else []
@@ -77,12 +91,12 @@ class Solver:
                 else:
                     stack.append(task)
         except Refusal as refusal:
-            raise refusal.at(self._source, self._place) from None
+            raise refusal.at(self.source, self._place) from None
         finally:
             # Each task holds the next, and Python would free that chain by recursion, overflowing its stack.
             while stack:
                 stack.pop().close()
-        return table.answers.values()
+        return table
 
     def _table(
         self, predicate: Predicate, args: Values, bindings: Bindings, *, each_proof: bool
@@ -103,7 +117,7 @@ class Solver:
     def _search(self, table: Table) -> Task:
         self._completion.enter(table)
         rules = table.predicate.candidates(table.args)
-        self._spend(
+        self.spend(
             table.predicate, _TABLE_STEPS + len(rules) + (copying_steps(table.args) if table.variables else 0)
         )
         for head, body in rules:
@@ -125,11 +139,14 @@ class Solver:
             if type(step) is Test:
                 ref = self._test(table, step, bindings)
             elif type(step) is Choose:
-                spend = partial(self._spend, table.predicate)
+                spend = partial(self.spend, table.predicate)
                 spend(GROUP_STEPS)
-                ref = step.lottery.pick(
-                    step.head, bindings, self.builder, spend, conditional=proof is not None
+                ref = self._draws.pick(
+                    step.lottery, step.head, bindings, spend, conditional=proof is not None
                 )
+            elif type(step) is Draw:
+                self.spend(table.predicate, GROUP_STEPS)
+                ref = self._draws.pick_of(step.group, step.atom)
             elif type(step) is Observe:
                 ref = self.builder.add(Input(step.atom))
             else:
@@ -156,9 +173,9 @@ class Solver:
         return self._go_on(frame, bindings, ref)
 
     def _branch(self, step: Step, frame: Frame) -> Task:
-        self._spend(frame.table.predicate, 1)
+        self.spend(frame.table.predicate, 1)
         if type(step) is Call:
-            return self._call(step, frame)
+            return self._look_up(step, frame) if step.predicate.is_plain() else self._call(step, frame)
         if type(step) is Relation:
             args = self._arguments(frame.table, step.args, frame.bindings)
             return self._match(frame, args, ((solution, TRUE) for solution in step.function(*args)))
@@ -166,8 +183,10 @@ class Solver:
             return self._negate(step, frame)
         if type(step) is Collect:
             return self._collect(step, frame)
+        if type(step) is Possible:
+            return self._possible(step, frame)
         assert type(step) is Apply
-        return self._call(self._database.call(step, frame.bindings, frame.table.predicate.signature), frame)
+        return self._call(self.database.call(step, frame.bindings, frame.table.predicate.signature), frame)
 
     def _conclude(self, table: Table, bindings: Bindings, proof: Proof) -> Answer | None:
         """Record a proof. Returns its answer if that is new."""
@@ -177,11 +196,11 @@ class Solver:
             refs.append(ref)
         ref = self.builder.conjunction(reversed(refs)) if len(refs) > 1 else refs[0] if refs else TRUE
         renaming = Canonical()
-        values = tuple([resolve(variable, bindings, renaming) for variable in table.variables])
+        values = tuple([resolve(each, bindings, renaming) for each in table.variables])
         steps = 1 + len(refs) + (copying_steps(values) if renaming else 0)
         key = len(table.answers) if table.each_proof else values
         known = table.answers.get(key)
-        self._spend(table.predicate, steps if known else steps + _ANSWER_STEPS)
+        self.spend(table.predicate, steps if known else steps + _ANSWER_STEPS)
         if ref == FALSE:
             return None
         if known:
@@ -191,9 +210,30 @@ class Solver:
         return answer
 
     def _announce(self, table: Table, answer: Answer) -> Task:
-        self._spend(table.predicate, NODE_STEPS)
+        self.spend(table.predicate, NODE_STEPS)
         for frame, variables in tuple(table.consumers):
             if task := self._resume(frame, variables, answer, answer.provisional(self.builder)):
+                yield task
+
+    def _look_up(self, step: Call, frame: Frame) -> Task:
+        """Plain facts cannot lead back to the caller, so they need no table."""
+        args = tuple([resolve(arg, frame.bindings) for arg in step.args])
+        facts = step.predicate.candidates(args)
+        self.spend(step.predicate, 1 + len(facts))
+        matches = []
+        for head, body in facts:
+            added: Bindings = {}
+            if (equations := unify(args, head, added)) is not None:
+                ref = (
+                    self._draws.pick_of(draw.group, draw.atom)
+                    if body and type(draw := body[0]) is Draw
+                    else TRUE
+                )
+                if equations:
+                    ref = self.builder.conjunction([self.builder.comparisons(equations), ref])
+                matches.append((added, ref))
+        for added, ref in matches:
+            if task := self._go_on(frame, frame.bindings | added, ref):
                 yield task
 
     def _call(self, step: Call, frame: Frame) -> Task:
@@ -203,6 +243,8 @@ class Solver:
         )
         if search:
             yield search
+        if table.early_uses:
+            self._inherit_early_uses(frame, table, variables)
         if table.complete:
             for answer in table.answers.values():
                 if task := self._resume(frame, variables, answer, answer.ref):
@@ -219,10 +261,33 @@ class Solver:
                 if task := self._resume(frame, variables, answer, answer.provisional(self.builder)):
                     yield task
 
-    def _negate(self, step: Negation, frame: Frame) -> Task:
-        table, _, search = self._table(step.predicate, step.args, frame.bindings, each_proof=False)
+    def _inherit_early_uses(self, frame: Frame, table: Table, variables: tuple[Var, ...]) -> None:
+        for variable, use in list((table.early_uses or {}).items()):
+            note_early_use(frame.table, frame.bindings, (variables[table.variables.index(variable)],), use)
+
+    def _note_closed_call(self, frame: Frame, step: Step, table: Table, variables: tuple[Var, ...]) -> None:
+        """A negation or a `findall` binds none of its variables, and so may speak of other instances."""
+        if variables and frame.table.variables and not frame.table.predicate.in_library:
+            use = EarlyUse(step.node or frame.table.node, Harm.LOSES_ANSWERS)
+            note_early_use(frame.table, frame.bindings, constrained(table, variables), use)
+
+    def _possible(self, step: Possible, frame: Frame) -> Task:
+        table, variables, search = self._table(step.predicate, step.args, frame.bindings, each_proof=False)
         if search:
             yield search
+        if not table.complete:
+            self._place = step.node or frame.table.node
+            raise Unsupported("the answers listed here depend on the clause that lists them")
+        self._inherit_early_uses(frame, table, variables)
+        for answer in table.answers.values():
+            if answer.ref != FALSE and (task := self._resume(frame, variables, answer, TRUE)):
+                yield task
+
+    def _negate(self, step: Negation, frame: Frame) -> Task:
+        table, variables, search = self._table(step.predicate, step.args, frame.bindings, each_proof=False)
+        if search:
+            yield search
+        self._note_closed_call(frame, step, table, variables)
         if not table.provable and table.complete:
             table.provable = self.builder.disjunction([answer.ref for answer in table.answers.values()])
         elif not table.provable:
@@ -234,11 +299,19 @@ class Solver:
 
     def _arguments(self, table: Table, args: Values, bindings: Bindings) -> Values:
         args = tuple([resolve(arg, bindings) for arg in args])
-        self._spend(table.predicate, 1 + walking_steps(args))
+        self.spend(table.predicate, 1 + walking_steps(args))
         return args
 
     def _test(self, table: Table, step: Test, bindings: Bindings) -> Ref:
-        verdict = step.function(*self._arguments(table, step.args, bindings))
+        args = self._arguments(table, step.args, bindings)
+        verdict = step.function(*args)
+        if (
+            step.name in _TERM_TESTS
+            and table.variables
+            and not table.predicate.in_library
+            and undecided(*args)
+        ):
+            note_early_use(table, bindings, args, EarlyUse(self._place, _TERM_TESTS[step.name]))
         if isinstance(verdict, bool):
             return TRUE if verdict else FALSE
         ref = self.builder.comparisons(verdict.comparisons)
@@ -248,13 +321,13 @@ class Solver:
         """Go on with each solution that unifies. Those that bind nothing go on together."""
         alike: list[Ref] = []
         for solution, ref in solutions:
-            self._spend(frame.table.predicate, 1)
+            self.spend(frame.table.predicate, 1)
             added: Bindings = {}
             equations = unify(args, solution, added)
             if equations is None:
                 continue
             if equations:
-                self._spend(frame.table.predicate, GROUP_STEPS)
+                self.spend(frame.table.predicate, GROUP_STEPS)
                 ref = self.builder.conjunction([ref, self.builder.comparisons(equations)])
             if not added and not frame.table.each_proof:
                 alike.append(ref)
@@ -264,10 +337,13 @@ class Solver:
             yield task
 
     def _collect(self, step: Collect, frame: Frame) -> Task:
-        table, _, search = self._table(step.predicate, step.args, frame.bindings, each_proof=step.each_proof)
+        table, own, search = self._table(
+            step.predicate, step.args, frame.bindings, each_proof=step.each_proof
+        )
         if search:
             yield search
+        self._note_closed_call(frame, step, table, own)
         self._place = step.node or frame.table.node
-        lists = possible_lists(solutions_of(table), self.builder, partial(self._spend, frame.table.predicate))
+        lists = possible_lists(solutions_of(table), self.builder, partial(self.spend, frame.table.predicate))
         results = (((items,), ref) for items, ref in lists if step.may_be_empty or type(items) is Compound)
         yield self._match(frame, (resolve(step.result, frame.bindings),), results)

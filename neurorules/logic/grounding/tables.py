@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
 from neurorules.language.syntax import Node
-from neurorules.logic.formula import TRUE, Ref
+from neurorules.logic.formula import FALSE, TRUE, Ref
 from neurorules.logic.grounding.arithmetic import symbolic_refusal
 from neurorules.logic.grounding.budget import NODE_STEPS
 from neurorules.logic.grounding.builder import Builder
@@ -25,6 +26,7 @@ from neurorules.logic.grounding.terms import (
     is_symbolic,
     renamed_apart,
     resolve,
+    variables_in,
 )
 
 # The conditions that a body has met so far, as a linked list with the latest first.
@@ -39,6 +41,19 @@ class Frame(NamedTuple):
     position: int
     bindings: Bindings
     proof: Proof
+
+
+class Harm(IntEnum):
+    """What it does to a call's answers that a goal meets one of its variables before that has a value."""
+
+    INTENDED = 1  # programs use `==` and `@<` to tell such a variable from a value
+    LETS_THROUGH = 2  # `\==` holds, even if the variable later gets the very value
+    LOSES_ANSWERS = 3  # a negation or a `findall` speaks of all values at once
+
+
+class EarlyUse(NamedTuple):
+    node: Node | None
+    harm: Harm
 
 
 @dataclass(eq=False, slots=True)
@@ -64,7 +79,8 @@ class Table:
 
     With `each_proof`, as under `findall`, an answer is repeated for each of its proofs. `node` is the place
     of the first call. `consumers` are the frames that wait for further answers, each with its own
-    variables. `provable` is where the call has an answer, or 0 until a negation asks.
+    variables. `provable` is where the call has an answer, or 0 until a negation asks. `early_uses` has the
+    variables that some goal needed before it had a value.
     """
 
     predicate: Predicate
@@ -77,6 +93,7 @@ class Table:
     provable: Ref = 0
     answers: dict[Values | int, Answer] = field(default_factory=dict)
     consumers: list[tuple[Frame, tuple[Var, ...]]] = field(default_factory=list)
+    early_uses: dict[Var, EarlyUse] | None = None
 
     def close(self, builder: Builder) -> None:
         for answer in self.answers.values():
@@ -90,6 +107,39 @@ class Table:
         self.provable = 0
         self.consumers.clear()
         self.complete = True
+
+
+def note_early_use(table: Table, bindings: Bindings, terms: Values, use: EarlyUse) -> None:
+    """Mark the call's variables that share one with `terms`, and likewise in the calls that wait for it."""
+    pending = [(table, bindings, terms)]
+    while pending:
+        table, bindings, terms = pending.pop()
+        unbound = set(variables_in(terms, bindings))
+        for place, variable in enumerate(table.variables):
+            known = table.early_uses and table.early_uses.get(variable)
+            if known and known.harm >= use.harm:
+                continue
+            if not unbound.isdisjoint(variables_in([variable], bindings)):
+                table.early_uses = {**(table.early_uses or {}), variable: use}
+                pending += [(frame.table, frame.bindings, (own[place],)) for frame, own in table.consumers]
+
+
+def constrained(table: Table, variables: tuple[Var, ...]) -> Values:
+    """Those of the caller's variables on whose values it depends whether the call has an answer."""
+    early = table.early_uses or {}
+    return tuple(
+        variable
+        for place, variable in enumerate(variables)
+        if not table.complete
+        or table.variables[place] in early
+        or any(_binds(answer.values, place) for answer in table.answers.values() if answer.ref != FALSE)
+    )
+
+
+def _binds(values: Values, place: int) -> bool:
+    return type(values[place]) is not Var or values[place] in variables_in(
+        values[:place] + values[place + 1 :]
+    )
 
 
 class Completion:

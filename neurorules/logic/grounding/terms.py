@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import TypeAlias, cast
 
 from neurorules.logic.grounding.refusals import Refusal
@@ -16,6 +17,12 @@ from neurorules.logic.grounding.refusals import Refusal
 MAX_TERM_SIZE = 10_000_000
 CONS = "."
 NIL = "[]"
+CELL = "$cell"
+
+_INTEGER_FUNCTIONS = frozenset(
+    {"floor", "ceiling", "round", "truncate", "integer", "float_integer_part", "sign"}
+    | {"/\\", "\\/", "xor", "#", "><", "<<", ">>", "\\"}
+)
 
 
 class Var:
@@ -216,8 +223,54 @@ def unify(lefts: Values, rights: Values, bindings: Bindings) -> list[Symbol] | N
                 left, right = right, left
             if type(left) is not Symbol or type(right) not in (int, Real, Symbol):
                 return None
-            equations.append(Symbol("=:=", (left, right)))
+            if (alike := _of_one_type(left, right)) is None:
+                return None
+            equations += [Symbol("=:=", (left, right)), *alike]
     return equations
+
+
+def _of_one_type(left: Symbol, right: Value) -> list[Symbol] | None:
+    """What it takes for equal numbers to be one term, which 2 and 2.0 are not. None if they never are."""
+    if type(right) is Real and not right.is_integer():
+        return []
+    (ours, ours_is_plain), (theirs, theirs_is_plain) = _is_float(left), _is_float(right)
+    if ours is None or theirs is None or ours == theirs:
+        return []
+    if ours_is_plain and (theirs_is_plain or theirs == 0):
+        return []
+    if type(right) is not Symbol and (ours_is_plain or type(ours) is int):
+        return None
+    return [Symbol("=:=", (ours, theirs))] if Symbol in (type(ours), type(theirs)) else None
+
+
+def _is_float(number: Value) -> tuple[Value | None, bool]:
+    """An expression that is 1 where a number is a float and 0 where it is an integer; None if unknown.
+
+    A row's facts write a whole cell as an integer. The flag says that the same goes for this number.
+    """
+    cells: list[Value] = []
+    is_plain, pending = True, [number]
+    while pending:
+        match term := pending.pop():
+            case Symbol(name="$cell"):
+                cells.append(term)
+            case Symbol(name="+" | "-" | "mod" | "rem" | "abs"):
+                pending += term.args
+            case Symbol(name="*" | "//" | "div") | Symbol(name="**" | "^", args=(_, 0 | 1 | 2 | 3 | 4)):
+                is_plain = False
+                pending += term.args
+            case Symbol(name="min" | "max" | "**" | "^"):
+                return None, False
+            case Symbol(name=name) if name not in _INTEGER_FUNCTIONS:
+                return 1, False
+            case Real():
+                return 1, False
+    gaps = [
+        Symbol("-", (Symbol("ceiling", (cell,)), Symbol("floor", (cell,)))) for cell in dict.fromkeys(cells)
+    ]
+    if not gaps:
+        return 0, False
+    return reduce(lambda first, second: Symbol("max", (first, second)), gaps), is_plain and len(cells) == 1
 
 
 def _bind(variable: Var, term: Value, bindings: Bindings) -> None:

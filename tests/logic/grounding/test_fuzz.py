@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neurorules.errors import NeurorulesError
+from neurorules.language.builtins import LIBRARIES
 from neurorules.language.parser import parse_program
 from neurorules.language.syntax import Struct
 from neurorules.logic.compare import compare
-from neurorules.logic.grounding import library
 from neurorules.logic.grounding.arithmetic import FUNCTIONS
 from neurorules.logic.grounding.builtins import RELATIONS, TESTS
 from neurorules.logic.query import query
@@ -25,7 +25,9 @@ CONTROL = [
     ("all", 3),
     ("forall", 2),
 ]
-PROVIDED = sorted({*TESTS, *RELATIONS, *library.lists().defined})
+OTHERS = [("subquery", 2), ("subquery", 3), ("clause", 2), ("possible", 1), ("once", 1), ("try_call", 2)]
+MESSAGES = {signature for signature in TESTS if signature.arity > 2}
+PROVIDED = sorted({*TESTS, *RELATIONS, *LIBRARIES["lists"], *LIBRARIES["apply"], *OTHERS} - MESSAGES)
 
 
 def applied(rng, signatures, argument):

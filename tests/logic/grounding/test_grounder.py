@@ -174,11 +174,10 @@ def test_a_mistake_is_reported_where_it_stands(text, column, message):
 @pytest.mark.parametrize(
     ("text", "name"),
     [
-        ("q :- subquery(a, _).", "subquery/2"),
-        ("q :- select_uniform(id, [a], _, _).", "select_uniform/4"),
+        ("q :- seq(_).", "seq/1"),
         ("q :- consult('other.pl').", "consult/1"),
         ("q :- G =.. [use_module, 'code.py'], call(G).", "use_module/1"),
-        (":- unknown(fail). q :- write(x).", "write/1"),
+        (":- unknown(fail). q :- set_state(x).", "set_state/1"),
         (":- use_module('code.py'). q.", "use_module"),
         (":- use_module(library(db)). q.", "library\\(db\\)"),
         ("q :- all(x, q, _).", "collects them"),

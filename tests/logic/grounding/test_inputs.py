@@ -41,7 +41,10 @@ def value(term, row):
 
 def holds(condition, row):
     if condition.name in COMPARISONS:
-        return COMPARISONS[condition.name](*(value(side, row) for side in condition.args))
+        try:
+            return COMPARISONS[condition.name](*(value(side, row) for side in condition.args))
+        except ValueError:  # a missing cell, rounded
+            return False
     return str(row["c"]) == str(condition.args[0]) if condition.name == "c" else bool(row[condition.name])
 
 
