@@ -71,8 +71,12 @@ class Collapse:
     merged: tuple[int, ...]
     explained: float
 
+    @property
+    def fits_poorly(self) -> bool:
+        return self.explained < _POOR_FIT
+
     def __bool__(self) -> bool:
-        return bool(self.unused or self.twins or self.merged or self.explained < _POOR_FIT)
+        return bool(self.unused or self.twins or self.merged or self.fits_poorly)
 
     def describe(self, names: Sequence[object]) -> list[str]:
         """One sentence for each finding."""
@@ -86,7 +90,7 @@ class Collapse:
         if self.merged:
             merged = ", ".join(str(names[symbol]) for symbol in self.merged)
             findings.append(f"different things seem merged in {merged}: try more symbols or more epochs")
-        if self.explained < _POOR_FIT:
+        if self.fits_poorly:
             findings.append(
                 f"the symbols explain only {self.explained:.0%} of the labels: there may be more symbols "
                 "than were asked for, or the labels may be noisy"

@@ -10,12 +10,12 @@ from neurorules.language.printer import comment
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Struct, Term, Variable, negation, rule
 from neurorules.language.vocabulary import Value, value_term
-from neurorules.learn.symbols.cells import Cells
+from neurorules.learn.symbols.cells import Cells, find_collapse
 from neurorules.learn.symbols.rules import SymbolRule, generalised, reason, supported, unseen_share
 from neurorules.logic.align.table import MAX_CELLS
 from neurorules.logic.lift import Lift
 from neurorules.logic.lift import lift as lift_table
-from neurorules.logic.lift.law import input_variables, network_clause
+from neurorules.logic.lift.law import NEAR, input_variables, network_clause
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,8 @@ def induce(cells: Cells, wording: Wording, *, lift: bool) -> Induction:
     if lift and wording.symbols ** cells.symbols.shape[1] <= MAX_CELLS:
         doubtful = [tuple(names[symbol] for symbol in cell) for cell in cells.symbols[~cells.firm].tolist()]
         law = lift_table(table, doubtful=doubtful)
+    if law is not None and law.contradicted and not _may_overrule(law, cells, wording.symbols):
+        law = replace(law, program=None)
     if law is not None and law.program is not None:
         numbers = [law.renaming[name] for name in names]
         overruled = {tuple(map(numbers.index, cell.values)) for cell in law.contradicted}
@@ -97,3 +99,11 @@ def induce(cells: Cells, wording: Wording, *, lift: bool) -> Induction:
         table = table_program(shorter[0], wording, order, default=shorter[1])
         return Induction(table, table, order, None, 0, 0.0)
     return Induction(table, table, order, law, len(proposals) - len(rules), unseen)
+
+
+def _may_overrule(law: Lift, cells: Cells, symbols: int) -> bool:
+    """A few stray examples may give way to a law. Cells that are split because symbols are merged may not."""
+    collapse = find_collapse(cells, symbols)
+    return len(law.contradicted) <= NEAR * len(cells.symbols) and not (
+        collapse.merged or collapse.fits_poorly
+    )

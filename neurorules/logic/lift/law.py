@@ -28,7 +28,7 @@ from neurorules.logic.align.table import Outcome, SymbolTable, conclusion, plain
 from neurorules.logic.lift.expressions import slot_variables
 from neurorules.logic.lift.search import Law, Match, find_law
 
-_NEAR = 0.1  # the share of cells that a law may contradict and still be worth a mention
+NEAR = 0.1  # the share of cells that a law may contradict and still be worth a mention
 _LISTED = 12
 
 
@@ -46,6 +46,7 @@ class Lift:
 
     `filled` lists the cells where the table has no rule, and `contradicted` those where it has another.
     `program` is the law in place of the table. It is None where the law contradicts a rule that must stand.
+    `mirrored` is a law that fits as well with the numbers in reverse order, if there is one.
     """
 
     law: str
@@ -54,6 +55,7 @@ class Lift:
     unique: bool
     filled: tuple[Cell, ...]
     contradicted: tuple[Cell, ...]
+    mirrored: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -61,6 +63,7 @@ class Lift:
             "lifted": self.program is not None,
             "renaming": dict(self.renaming),
             "unique": self.unique,
+            "mirrored": self.mirrored,
             "filled": [cell._asdict() for cell in self.filled],
             "contradicted": [cell._asdict() for cell in self.contradicted],
         }
@@ -74,7 +77,13 @@ class Lift:
         lines.append(
             "Symbols: " + ", ".join(f"{symbol} → {value}" for symbol, value in self.renaming.items())
         )
-        if not self.unique:
+        if self.mirrored:
+            low, high = min(self.renaming.values()), max(self.renaming.values())
+            lines.append(
+                f"The mirrored numbering, with {high} for {low} and {low} for {high}, fits as well, "
+                f"under the law {self.mirrored}. The examples cannot tell which is meant."
+            )
+        elif not self.unique:
             lines.append("Other numbers for the symbols fit the law just as well.")
         if self.filled:
             lines.append(f"The law fills in {_listed(self.filled)}")
@@ -120,7 +129,7 @@ def _best_match(codes: np.ndarray, weak: np.ndarray, labels: list[Term]) -> Matc
     attempts = [(codes, 0)]
     if weak.any() and (codes[~weak] != ANY).any():
         attempts.append((np.where(weak, ANY, codes), 0))
-    if near := int(_NEAR * cells):
+    if near := int(NEAR * cells):
         attempts.append((codes, near))
     for table, allowed in attempts:
         if match := find_law(table, labels, allowed=allowed):
@@ -146,9 +155,10 @@ def _proved(interface: Interface, table: SymbolTable, weak: np.ndarray, match: M
         law=str(match.law),
         program=None if stands else program,
         renaming=dict(zip(map(plain, table.symbols), numbers, strict=True)),
-        unique=len(match.renamings.best) == 1 and match.renamings.complete,
+        unique=len(match.renamings.best) == 1 and match.renamings.complete and not match.mirrored,
         filled=tuple(sorted(filled)),
         contradicted=tuple(sorted(contradicted)),
+        mirrored=str(match.mirrored) if match.mirrored else None,
     )
 
 

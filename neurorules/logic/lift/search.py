@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from functools import partial
+from itertools import islice, permutations
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from neurorules.logic.lift.expressions import (
 _DIGITS = 10
 _THRESHOLDS = 30
 _COINCIDENCE = 0.05
+_OPERATORS_OF_A_TEST = MAX_OPERATORS - 1  # comparisons are tried before the longest expressions
 _SHORTEST_RANK = 150  # about one operator
 _SHORT_RANK = 1_500  # and then a remainder or an absolute value
 # The search is bounded by counts, not by the clock, so that its result does not depend on the machine.
@@ -53,8 +55,11 @@ class Law:
 
 @dataclass(frozen=True)
 class Match:
+    """`mirrored` is a law, no longer than this one, that says the same of the numbers in reverse order."""
+
     law: Law
     renamings: Renamings
+    mirrored: Law | None
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,10 @@ class _Candidate:
     law: Law
     codes: np.ndarray
     rank: int
+    operators: int
+
+    def tidied(self) -> Law:
+        return Law(tidy(self.law.expression)) if self.law.expression else self.law
 
 
 def find_law(table: np.ndarray, labels: Sequence[Term], *, allowed: int = 0) -> Match | None:
@@ -76,8 +85,9 @@ def find_law(table: np.ndarray, labels: Sequence[Term], *, allowed: int = 0) -> 
     ranges = [symbols, wide] if wide**slots <= MAX_CELLS else [symbols]
     counts = np.bincount(table[table != ANY], minlength=len(labels))
     last_ranks = {values: _last_credible_rank(table, values, allowed) for values in ranges}
+    candidates = partial(_candidates, table, labels, Expressions(slots, ranges[-1]), allowed)
     work = 0
-    for candidate in _candidates(table, labels, Expressions(slots, ranges[-1]), allowed):
+    for candidate in candidates(MAX_OPERATORS):
         work += 1 + candidate.codes.size // _CELLS_PER_WORK
         for values in ranges if candidate.law.expression else ranges[:1]:
             codes = candidate.codes[(slice(values),) * slots]
@@ -85,11 +95,23 @@ def find_law(table: np.ndarray, labels: Sequence[Term], *, allowed: int = 0) -> 
             if candidate.rank <= last_ranks[values] and np.maximum(counts - offered, 0).sum() <= allowed:
                 found = best_renamings(table, codes, allowed=allowed, budget=_WORK_PER_LAW)
                 if found.best:
-                    law = candidate.law
-                    return Match(Law(tidy(law.expression)) if law.expression else law, found)
+                    mirrored = _mirrored(candidate, found.best[0], candidates(candidate.operators))
+                    return Match(candidate.tidied(), found, mirrored)
                 work += 8 * found.work
         if work > _WORK:
             break
+    return None
+
+
+def _mirrored(found: _Candidate, numbers: Sequence[int], candidates: Iterator[_Candidate]) -> Law | None:
+    """No table can tell `A < B` from `A > B` with the symbols numbered backwards."""
+    backwards = [min(numbers) + max(numbers) - number for number in numbers]
+    wanted = found.codes[np.ix_(*[numbers] * found.codes.ndim)]
+    for other in islice(candidates, _WORK):
+        if max(backwards) < len(other.codes) and np.array_equal(
+            other.codes[np.ix_(*[backwards] * wanted.ndim)], wanted
+        ):
+            return other.tidied()
     return None
 
 
@@ -108,21 +130,20 @@ def _last_credible_rank(table: np.ndarray, values: int, allowed: int) -> float:
 
 
 def _candidates(
-    table: np.ndarray, labels: Sequence[Term], expressions: Expressions, allowed: int
+    table: np.ndarray, labels: Sequence[Term], expressions: Expressions, allowed: int, most_operators: int
 ) -> Iterator[_Candidate]:
     numbers = [label.value for label in labels if isinstance(label, Number) and isinstance(label.value, int)]
     numeric = len(numbers) == len(labels) and max(map(abs, numbers)) < 2**62
     tried, grid = 0, list(np.indices((expressions.values,) * table.ndim))
-    for operators in range(MAX_OPERATORS + 1):
-        if operators == MAX_OPERATORS:
-            yield from _tests(table, labels, expressions, allowed)
-        if not numeric or (allowed and operators == MAX_OPERATORS):
-            continue
-        for family in expressions.diagonals(operators):
+    for operators in range(most_operators + 1):
+        skipped = not numeric or (allowed and operators == MAX_OPERATORS)
+        for family in () if skipped else expressions.diagonals(operators):
             for row in _fit_diagonal(family.probes, table, numbers, allowed).tolist():
                 term = family.term(row)
-                yield _Candidate(Law(term), _coded(evaluate(term, grid), numbers), tried + row + 1)
+                yield _Candidate(Law(term), _coded(evaluate(term, grid), numbers), tried + row + 1, operators)
             tried += len(family.probes)
+        if operators == _OPERATORS_OF_A_TEST:
+            yield from _tests(table, labels, expressions, allowed)
 
 
 def _fit_diagonal(probes: np.ndarray, table: np.ndarray, numbers: list[int], allowed: int) -> np.ndarray:
@@ -189,4 +210,4 @@ def _test_candidate(
     law = Law(
         tests=tuple((labels[code], Struct(name, sides)) for name, code in zip(tests, codes, strict=True))
     )
-    return _Candidate(law, by_sign[signs], rank)
+    return _Candidate(law, by_sign[signs], rank, _OPERATORS_OF_A_TEST)

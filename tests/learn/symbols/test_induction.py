@@ -71,6 +71,19 @@ def test_a_law_overrules_a_rule_that_rests_on_one_example():
 
 
 @pytest.mark.slow
+def test_a_law_does_not_overrule_cells_that_are_split_between_merged_symbols():
+    shown = draws(4000, 6)
+    cells = count_cells(np.where(shown == 5, 2, shown), shown.sum(axis=1) % 6, 6)
+
+    found = induce(cells, Wording("label", "symbol", range(6), 5), lift=True)
+
+    assert found.lift.program is None
+    assert found.program == found.table
+    assert f"The law contradicts {len(found.lift.contradicted)} cells: " in str(found.lift)
+    assert "proved" not in str(found.lift)
+
+
+@pytest.mark.slow
 def test_many_slots_give_short_rules_that_cover_cells_never_seen():
     shown = draws(400, 3, slots=7)
     labels = ((shown[:, 0] == 1) & (shown[:, 3] == 2) | (shown[:, 5] == 0)).astype(int)

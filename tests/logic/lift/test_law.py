@@ -43,6 +43,25 @@ def test_a_shuffled_table_is_lifted_to_a_law_that_equals_it(law):
     assert not found.contradicted
 
 
+@pytest.mark.parametrize(
+    ("function", "laws"),
+    [
+        (lambda a, b: int(a > b), {"1 if A < B; 0 if A >= B", "1 if A > B; 0 if A =< B"}),
+        (operator.sub, {"A - B", "B - A"}),
+        (
+            lambda a, b: ("low", "high")[a + b > 6],
+            {"high if A + B > 6; low if A + B =< 6", "low if A + B > 11; high if A + B =< 11"},
+        ),
+    ],
+)
+def test_a_law_that_also_fits_the_mirrored_numbering_says_so(function, laws):
+    found = lift(table_program(function)[0])
+
+    assert {found.law, found.mirrored} == laws
+    assert not found.unique
+    assert f"with 9 for 0 and 0 for 9, fits as well, under the law {found.mirrored}." in str(found)
+
+
 def test_addition_is_printed_as_people_write_it():
     table, meaning = table_program(total)
 
