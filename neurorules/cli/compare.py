@@ -9,7 +9,8 @@ import click
 
 from neurorules.cli.output import FILE, emit, json_option, target_option
 from neurorules.cli.query import budget_options
-from neurorules.cli.tables import open_table, reading_options
+from neurorules.cli.tables import open_table, reading_options, table_layout
+from neurorules.models.loading import as_model
 from neurorules.operations import compare as comparing
 
 
@@ -30,7 +31,9 @@ def compare(first: Path, second: Path, data: Path | None, as_json: bool, **setti
 
     The exit status is 0 if they are proved equivalent, and 1 if not.
     """
-    result = comparing.compare(first, second, data and open_table(data), **settings)
+    encoding = None if data else table_layout().encoding
+    models = as_model(first, encoding=encoding), as_model(second, encoding=encoding)
+    result = comparing.compare(*models, data and open_table(data), **settings)
     emit(result, as_json)
     if not result:
         raise click.exceptions.Exit(1)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from neurorules.cli.output import FILE, emit_json, json_option, note, output_option, target_option
 from neurorules.cli.tables import reading_options, table_layout
-from neurorules.files import check_destination, write_text
+from neurorules.files import check_destination, check_ending, write_text
 from neurorules.models.data import DataFile
 from neurorules.models.loading import as_model
 from neurorules.operations import export as exporting
@@ -20,7 +21,10 @@ _OWN_QUERIES = Path("<queries>")
 @click.command()
 @click.argument("model", type=FILE)
 @click.option(
-    "--to", type=click.Choice(exporting.FORMATS), default="problog", show_default=True, help="The format."
+    "--to",
+    type=click.Choice(list(exporting.FORMATS)),
+    default="problog",
+    help="The format.  [default: the one that the output's ending names, or else problog]",
 )
 @output_option("it")
 @click.option(
@@ -44,11 +48,15 @@ def export(
     """
     if output is not None:
         check_destination(output, model, check)
-    if check is None:
-        text, verdict = as_model(model).export(to), None
-    else:
-        data = None if check == _OWN_QUERIES else DataFile(check, table_layout())
-        text, verdict = exporting.checked_export(model, data, to, target)
+        if click.get_current_context().get_parameter_source("to") is ParameterSource.DEFAULT:
+            to = next((name for name, own in exporting.FORMATS.items() if output.suffix.lower() in own), to)
+    data = None if check is None or check == _OWN_QUERIES else DataFile(check, table_layout())
+    loaded = as_model(model, encoding=None if data else table_layout().encoding)
+    text, verdict = "" if check else loaded.export(to), None
+    if output is not None:
+        check_ending(output, f"an export to {to}", *exporting.FORMATS[to])
+    if check is not None:
+        text, verdict = exporting.checked_export(loaded, data, to, target)
     passed = verdict is None or verdict.passed
     if output is not None and passed:
         write_text(output, text)

@@ -14,22 +14,31 @@ from neurorules.cli.learning import arguments, rules, symbols
 from neurorules.cli.learning.job import Job
 from neurorules.cli.output import FILE, emit, json_option, note, output_option
 from neurorules.cli.tables import COLUMN_OPTIONS, READING_OPTIONS
-from neurorules.files import check_destination
+from neurorules.files import check_destination, check_ending
 
 
 class _Learner(NamedTuple):
-    """A module of `cli.learning`, what its flags work with, and whether it takes a job with these flags."""
+    """A module of `cli.learning`, what its flags work with, and whether it takes a job with these flags.
+
+    `endings` are those of the files that can hold its model.
+    """
 
     module: ModuleType
     use: str
     takes: Callable[[Job, dict[str, Any]], bool]
+    endings: tuple[str, ...] = (".nr", ".pl")
 
 
 # The last learner that takes a job gets it.
 _LEARNERS = [
     _Learner(rules, "--method dcr or search", lambda job, flags: True),
     _Learner(arguments, "--method arguments", lambda job, flags: job.method == "arguments"),
-    _Learner(symbols, "--symbols", lambda job, flags: flags["symbols"] is not None or job.ends_in(".npz")),
+    _Learner(
+        symbols,
+        "--symbols",
+        lambda job, flags: flags["symbols"] is not None or job.ends_in(".npz"),
+        (".nrm", ".zip", ".nr", ".pl"),
+    ),
 ]
 
 
@@ -65,6 +74,7 @@ def learn(
         raise click.UsageError(f"--method {method} learns from a table, not from images or facts")
     if output is not None:
         check_destination(output, data, test)
+        check_ending(output, "this model", *learner.endings)
         if output.suffix.lower() == ".pl":
             note(f"warning: {output} will hold directives that ProbLog refuses. `export` makes it loadable.")
     emit(learner.module.learn(job, **_own_flags(learner, options)), as_json)

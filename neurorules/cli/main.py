@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
+import signal
 import sys
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -44,11 +50,12 @@ class _Commands(click.Group):
             formatter.write_dl(list(_COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _rarely_collecting():
             warnings.simplefilter("default", NeurorulesWarning)
             warnings.showwarning = _show_warning
             try:
-                return super().invoke(ctx)
+                with _honouring_interrupts():
+                    return super().invoke(ctx)
             except NeurorulesError as error:
                 note(str(error) if isinstance(error, ProgramError) else f"error: {error}")
             except BrokenPipeError:
@@ -61,6 +68,44 @@ class _Commands(click.Group):
                 note("interrupted")
                 raise click.exceptions.Exit(130) from None
         raise click.exceptions.Exit(2)
+
+
+@contextmanager
+def _rarely_collecting() -> Iterator[None]:
+    """Imports make many objects and no garbage, and the end of the process needs no search for any."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000, *thresholds[1:])
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@contextmanager
+def _honouring_interrupts() -> Iterator[None]:
+    """Libraries turn Ctrl-C into errors of their own, above all while they load. It still counts as one."""
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        raise KeyboardInterrupt
+
+    is_default = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not (is_default and threading.current_thread() is threading.main_thread()):
+        yield
+        return
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except Exception:
+        if interrupted:
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

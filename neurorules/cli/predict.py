@@ -5,8 +5,10 @@ from __future__ import annotations
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -15,11 +17,15 @@ import numpy as np
 from neurorules.cli.output import FILE, emit_json, json_option, note, output_option, target_option
 from neurorules.cli.tables import reading_options, table_layout
 from neurorules.errors import DataError
-from neurorules.files import check_destination, replacing
+from neurorules.files import check_destination, check_ending, replacing
 from neurorules.models.data import DataFile
 from neurorules.models.loading import as_model
 from neurorules.models.protocol import Bound, Predictions
-from neurorules.words import percent
+from neurorules.tabular.scores import Scores, scores
+from neurorules.words import counted, percent
+
+# Probabilities that are held in memory to be scored, however long the table is.
+_MOST_KEPT = 4_000_000
 
 
 @click.command()
@@ -32,13 +38,16 @@ from neurorules.words import percent
 def predict(model: Path, data: Path, output: Path | None, target: str | None, as_json: bool) -> None:
     """Print CSV with the prediction and each class's probability, one line for each row of DATA.
 
-    DATA needs only the columns that MODEL reads, in any order. If it has the target too, the accuracy
-    goes to standard error.
+    DATA needs only the columns that MODEL reads, in any order. If it has the target too, the accuracy,
+    AUC, log loss and calibration error go to standard error.
     """
     if output is not None:
         check_destination(output, model, data)
     bound = as_model(model).bind_in_parts(DataFile(data, table_layout()), target=target)
-    parts: Iterable[Predictions] = _scored(bound)
+    first, tally = next(bound), _Tally()
+    if output is not None:
+        check_ending(output, "a table of predictions", ".csv")
+    parts: Iterable[Predictions] = map(tally.add, chain([first], bound))
     if as_json:
         parts = list(parts)
     pieces = (part.csv(header=not number).encode() for number, part in enumerate(parts))
@@ -52,8 +61,11 @@ def predict(model: Path, data: Path, output: Path | None, target: str | None, as
                 spool.write(piece)
             spool.seek(0)
             shutil.copyfileobj(spool, sys.stdout.buffer)
+    figures = tally.figures()
+    if tally.labelled:
+        note(tally.text(figures, first.unit))
     if as_json:
-        emit_json(_joined(list(parts)).as_dict())
+        emit_json(_joined(list(parts)).as_dict() | figures)
 
 
 def _joined(parts: list[Predictions]) -> Predictions:
@@ -61,14 +73,36 @@ def _joined(parts: list[Predictions]) -> Predictions:
     return Predictions(parts[0].classes, np.concatenate([part.probabilities for part in parts]), extras)
 
 
-def _scored(parts: Iterable[Bound]) -> Iterator[Predictions]:
-    """After the last part, the accuracy goes to standard error."""
-    right = labelled = 0
-    for part in parts:
-        yield part.predictions
+@dataclass
+class _Tally:
+    """The labelled examples so far. All are counted, and the first are kept to score their probabilities."""
+
+    right: int = 0
+    labelled: int = 0
+    kept: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
+
+    def add(self, part: Bound) -> Predictions:
+        predictions = part.predictions
         with suppress(DataError):  # labels that cannot be read are no reason to withhold predictions
             if (labels := part.labels) is not None:
-                right += int((part.predictions.places == labels).sum())
-                labelled += int((labels >= 0).sum())
-    if labelled:
-        note(f"Accuracy: {percent(right / labelled)} ({right:,} of {labelled:,} labelled {part.unit}s)")
+                if self.labelled * len(predictions.classes) < _MOST_KEPT:
+                    self.kept.append(part.labelled())
+                self.right += int((predictions.places == labels).sum())
+                self.labelled += int((labels >= 0).sum())
+        return predictions
+
+    def figures(self) -> dict[str, float | None]:
+        if not self.labelled:
+            return dict.fromkeys(each.name for each in fields(Scores))
+        found = scores(*map(np.concatenate, zip(*self.kept, strict=True)))
+        return asdict(found) | {"accuracy": self.right / self.labelled}
+
+    def text(self, figures: dict[str, float | None], unit: str) -> str:
+        counts = f"{self.right:,} of {counted(self.labelled, f'labelled {unit}')}"
+        named = {"AUC": "auc", "log loss": "log_loss", "calibration error": "calibration_error"}
+        line = ", ".join(
+            f"{name} {figures[key]:.3f}" for name, key in named.items() if figures[key] is not None
+        )
+        scored = sum(len(labels) for _, labels in self.kept)
+        extent = f" (on the first {scored:,})" if scored < self.labelled else ""
+        return f"Accuracy: {percent(self.right / self.labelled)} ({counts})\nProbabilities: {line}{extent}"

@@ -113,7 +113,8 @@ class Findings:
     """`size` counts the model's parts, by singular noun. `texts` are whole programs, by title.
 
     `otherwise` states a default that the program leaves implicit. `mistakes` has one entry for each example
-    that was asked about, or none. `sections` come first on the page.
+    that was asked about, or none. `sections` come first on the page. `splits` is the size of the decision
+    tree that the model is held against, if its `Bound` has `labelled_rows`.
     """
 
     size: dict[str, int]
@@ -125,4 +126,5 @@ class Findings:
     curve: Curve | None = None
     mistakes: tuple[Mistake, ...] = ()
     sections: tuple[Section, ...] = ()
+    splits: int | None = None
     wording: Wording = field(default_factory=Wording)

@@ -137,7 +137,7 @@ class GraphAdapter(ProgramAdapter):
 
 class GraphOnTable(OnTable[GraphModel]):
     def explain(self, row: int, *, fixed: Collection[str] = ()) -> RowExplanation:
-        return explain_graph_row(self.decider, self.rows, row, self.held(fixed))
+        return explain_graph_row(self.decider, self.rows, row, list(self.held(fixed)))
 
     def check_export(self, to: str) -> tuple[str, ExportCheck]:
         graph = self.decider.graph
@@ -154,6 +154,7 @@ class GraphOnTable(OnTable[GraphModel]):
         return Findings(
             target=model.target.name,
             size={"edge": graph.edge_count, "argument": len(graph.arguments)},
+            splits=graph.edge_count,
             rules=tuple(
                 RuleLine(
                     _edge_sentence(model, edge, label := classes.get(edge.target)),

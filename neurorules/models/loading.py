@@ -8,16 +8,17 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from neurorules.argumentation.graph import ArgumentGraph
-from neurorules.argumentation.reading import is_argument_program, read_graph
 from neurorules.errors import DataError
 from neurorules.files import ZIP_SIGNATURE, PathLike, read_text
 from neurorules.language.parser import parse_program
 from neurorules.language.program import Program
+from neurorules.language.syntax import Struct
 from neurorules.models.protocol import Model
 
 if TYPE_CHECKING:
     import torch
+
+    from neurorules.argumentation.graph import ArgumentGraph
 
 ADAPTERS = {
     "rules": "neurorules.models.programs:ProgramAdapter",
@@ -33,7 +34,7 @@ def as_model(thing: Any, *, encoding: str | None = None) -> Model:
         return thing
     if isinstance(thing, str | os.PathLike):
         return _restored(thing) if _is_model_file(thing) else as_model(load(thing, encoding=encoding))
-    kind = {Program: "rules", ArgumentGraph: "graph"}.get(type(thing)) or getattr(thing, "_model_kind", None)
+    kind = "rules" if isinstance(thing, Program) else getattr(thing, "_model_kind", None)
     if kind is None:
         advice = "use neurorules.load(path), neurorules.parse(text), or a classifier's program_ or graph_"
         raise TypeError(f"expected a model, not {type(thing).__name__}: {advice}")
@@ -49,7 +50,9 @@ def parse(text: str, *, name: str = "<program>") -> Program | ArgumentGraph:
     <BLANKLINE>
     """
     program = parse_program(text, name)
-    if is_argument_program(program):
+    if _is_graph(program):
+        from neurorules.argumentation.reading import read_graph
+
         return read_graph(program)
     _ = program.vocabulary  # a faulty directive is refused now, not on first use
     return program
@@ -88,6 +91,15 @@ def load_model(
 def save(model: Any, path: PathLike) -> None:
     """Write a model, whole or not at all: its text, or a `.nrm` file if it has networks."""
     as_model(model).save(path)
+
+
+def _is_graph(program: Program) -> bool:
+    """True with a `semantics` directive, or with `argument/2` in a program that is not plain ProbLog."""
+    if any(isinstance(each.goal, Struct) and each.goal.name == "semantics" for each in program.directives):
+        return True
+    if ("argument", 2) not in program.defined or ("query", 1) in program.defined:
+        return False
+    return all(head.probability is None for clause in program.clauses for head in clause.heads)
 
 
 def _restored(path: PathLike, **options: Any) -> Model:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from neurorules.errors import SettingError
-from neurorules.files import PathLike, write_text
+from neurorules.files import PathLike, check_ending, write_text
 from neurorules.language.program import Program
 from neurorules.language.syntax import Neural
 from neurorules.models.protocol import Bound, Model
@@ -30,8 +29,7 @@ class ProgramAdapter(Model):
         return self.program
 
     def save(self, path: PathLike) -> None:
-        if Path(path).suffix.lower() in (".nrm", ".bag"):
-            raise SettingError(f"cannot write {path}: the text of a model goes in a .nr file")
+        check_ending(path, "the text of a model", ".nr", ".pl")
         write_text(path, str(self.program))
 
     def bind(self, data: Any, *, target: str | None = None) -> Bound:

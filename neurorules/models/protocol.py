@@ -204,6 +204,18 @@ class Bound:
         """An index into `classes` for each example, negative where it has no label. None if none has."""
         return None
 
+    def labelled(self) -> tuple[np.ndarray, np.ndarray]:
+        """The probabilities and labels of the examples that have one. A class that the model lacks is -1."""
+        assert self.labels is not None
+        kept = self.labels >= 0
+        labels = self.labels[kept]
+        labels[labels >= len(self.predictions.classes)] = -1
+        return self.predictions.probabilities[kept], labels
+
+    def labelled_rows(self, data: Any = None) -> tuple[Rows, np.ndarray]:
+        """The labelled examples, or those of other `data`, as rows for a standard model to learn from."""
+        raise self.model.cannot("be held against a tree that learns from a table")
+
     def explain(self, row: int, *, fixed: Collection[str] = ()) -> Any:
         """A result with `as_dict` and `__str__`, such as a `RowExplanation`."""
         raise self.model.cannot(f"explain one {self.unit}")

@@ -21,7 +21,7 @@ from neurorules.tabular.rules import TableProgram
 
 class RulesOnTable(OnTable[TableProgram]):
     def explain(self, row: int, *, fixed: Collection[str] = ()) -> RowExplanation:
-        return explain_row(self.decider, self.rows, row, self.held(fixed))
+        return explain_row(self.decider, self.rows, row, list(self.held(fixed)))
 
     def engine_cases(self, to: str) -> Cases:
         atoms = class_queries(self.decider.target)
@@ -34,9 +34,11 @@ class RulesOnTable(OnTable[TableProgram]):
 
     def findings(self, mistakes: Sequence[int]) -> Findings:
         model, firing = self.decider, Firing(self.decider, self.rows)
+        literals = count_literals(model.program, firing.about_classes)
         return Findings(
             target=model.target.name,
-            size={"rule": len(firing.proper), "literal": count_literals(model.program, firing.about_classes)},
+            size={"rule": len(firing.proper), "literal": literals},
+            splits=literals,
             rules=tuple(
                 RuleLine(
                     _sentence(model, firing, place),

@@ -21,7 +21,7 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from neurorules.errors import DataError
-from neurorules.files import ZIP_SIGNATURE, PathLike, decode, read_bytes, replacing
+from neurorules.files import ZIP_SIGNATURE, PathLike, check_ending, decode, read_bytes, replacing
 from neurorules.language.parser import parse_program
 from neurorules.language.program import Program
 
@@ -52,6 +52,7 @@ class ModelFile:
 
 
 def write_model_file(path: PathLike, model: ModelFile) -> None:
+    check_ending(path, "a model with its networks", ".nrm", ".zip")
     manifest = {"format": FORMAT, "version": VERSION, "written_by": metadata.version("neurorules")}
     manifest |= {"kind": model.kind, "network": dict(model.network)}
     members = {

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from neurorules.argumentation.model import GraphModel
+from neurorules.errors import DataError
 from neurorules.formats.tables import Table, encode, encode_labels, has_labels
+from neurorules.language.matching import find_column
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.models.curve import accuracy
+from neurorules.models.data import to_table
 from neurorules.models.findings import Mistake
 from neurorules.models.protocol import Bound, Model, Predictions
 from neurorules.models.sentences import cell_text
 from neurorules.tabular.counterfactual import Change, find_change
 from neurorules.tabular.model import TableModel, most_probable
-from neurorules.tabular.rows import Rows
+from neurorules.tabular.rows import Rows, shown
 from neurorules.tabular.rules import TableProgram
 
 Decider = TypeVar("Decider", TableProgram, GraphModel)
@@ -49,10 +54,33 @@ class OnTable(Bound, Generic[Decider]):
     def guarded(self) -> tuple[Decider, Rows]:
         return self.decider, self.rows
 
-    def held(self, fixed: Collection[str]) -> list[str]:
-        """A column that the model does not know never changes anyway."""
-        known = {name for column in self.declared.columns for name in (column.name, column.predicate)}
-        return [name for name in fixed if name in known or not self.table.has(name)]
+    def labelled_rows(self, data: Any = None) -> tuple[Rows, np.ndarray]:
+        rows = self._all_rows
+        table, labels = self.table, self.labels
+        if data is not None:
+            labels = labels_in(table := to_table(data), self.declared)
+            with warnings.catch_warnings(action="ignore"):  # the model never sees these rows
+                rows = encode(table, rows.vocabulary)
+        if labels is None or not (labels >= 0).any():
+            raise DataError(f"{table.name}: no row has a label in {shown(self.decider.target.name)}")
+        return rows.take(np.flatnonzero(labels >= 0)), labels[labels >= 0]
+
+    @cached_property
+    def _all_rows(self) -> Rows:
+        """With every column that the model declares and the table has, whether or not the model reads it."""
+        read = self.rows.vocabulary.by_predicate
+        columns = [c for c in self.declared.columns if c.predicate in read or self.table.has(c.name)]
+        with suppress(DataError), warnings.catch_warnings(action="ignore"):
+            return encode(self.table, self.declared, only=columns)
+        return self.rows
+
+    def held(self, fixed: Collection[str]) -> Iterator[str]:
+        """The predicates of the columns that a user named. One that the model does not know never changes."""
+        for name in fixed:
+            if column := find_column(name, self.declared.columns):
+                yield column.predicate
+            elif not self.table.has(name):
+                raise self.table.absent([name], " to hold fixed")
 
     def accuracy_of(self, other: TableModel) -> float:
         assert self.labels is not None

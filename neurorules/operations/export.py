@@ -11,7 +11,14 @@ from neurorules.models.protocol import ENGINES
 if TYPE_CHECKING:
     from neurorules.formats.problog.checking import ExportCheck
 
-FORMATS = (*ENGINES, "bag", "dot", "svg")
+FORMATS = {
+    "problog": (".pl", ".nr"),
+    "deepproblog": (".pl", ".nr"),
+    "bag": (".bag",),
+    "dot": (".dot", ".gv"),
+    "svg": (".svg",),
+}
+"""Each format, with the endings of its files."""
 
 
 def to_problog(model: Any) -> str:

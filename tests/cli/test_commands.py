@@ -1,5 +1,6 @@
 import csv
 import io
+import signal
 import subprocess
 import sys
 from unittest.mock import patch
@@ -123,6 +124,9 @@ def test_minimise_writes_a_program_that_compare_proves_equal(folder):
         ("learn rows.csv --target class -o rows.csv", "also an input"),
         ("learn rows.csv --target class -o nowhere/out.nr", "does not exist"),
         ("learn rows.csv --target class --max-edges 3 -o out.nr", "only with --method arguments"),
+        ("learn rows.csv --target class --method arguments -o g.bag", "goes in a .nr file, not in a .bag"),
+        ("learn rows.csv --target class -o out.nrm", "goes in a .nr file"),
+        ("learn digits.npz --symbols 3 -o out.png", "goes in a .nrm file"),
         ("predict rules.nr one.csv -o out.nr", "no column 'odor'"),
         ("predict absent.nr rows.csv", "cannot read absent.nr"),
         ("predict rows.csv rules.nr", "rows.csv:1:"),
@@ -130,6 +134,11 @@ def test_minimise_writes_a_program_that_compare_proves_equal(folder):
         ("export broken.nr -o out.nr", "broken.nr:1:7"),
         ("export rules.nr --to dot -o out.nr", "only an argument graph"),
         ("export rules.nr -o out.nr --check", "no query to check"),
+        ("export rules.nr -o out.svg", "only an argument graph exports to svg"),
+        ("export rules.nr --to problog -o out.bag", "goes in a .pl file, not in a .bag"),
+        ("export rules.nr -o out.nrm --check rows.csv", "goes in a .pl file"),
+        ("predict rules.nr rows.csv -o out.XLSX", "goes in a .csv file"),
+        ("explain rules.nr rows.csv --row 1 --fix odour", "Did you mean 'odor'"),
         ("explain images.nrm rows.csv --row 1", "cannot read images.nrm"),
         ("compare rules.nr broken.nr", "broken.nr:1:7"),
         ("compare rules.nr typo.nr", "did you mean odor/1"),
@@ -201,3 +210,42 @@ def test_a_third_value_in_a_boolean_column_of_the_test_table_is_only_unseen(fold
     result = run("learn", "train.csv", "--target", "y", "--method", "search", "--test", "test.csv", "--json")
     assert '"accuracy": 1.0' in result.stdout
     assert "line 2, column 'b': '2' is neither" in result.stderr
+
+
+@pytest.mark.parametrize(("name", "start"), [("g.svg", "<svg"), ("g.GV", "digraph"), ("g.bag", "arg(")])
+def test_the_outputs_ending_picks_the_format(folder, name, start):
+    (folder / "g.nr").write_text("argument(a, 0.5). argument(b, 0.5). attacks(a, b, 1).")
+    run("export", "g.nr", "-o", name)
+    assert start in (folder / name).read_text()
+
+
+@pytest.mark.parametrize("name", ["Age in years", "AGE IN YEARS", "age_in_years", "Age.in.Years"])
+def test_a_fixed_column_is_found_however_it_is_spelt(folder, name):
+    (folder / "upper.csv").write_text("ODOR,AGE IN YEARS,other\nnone,20,1\n")
+    fixed = ("--fix", name, "--fix", "OTHER")
+    assert run_json("explain", "rules.nr", "upper.csv", "--row", 1, *fixed)["counterfactual"] == {
+        "odor": "foul"
+    }
+    only_age = run_json("explain", "rules.nr", "upper.csv", "--row", 1, "--fix", "Odor")["counterfactual"]
+    assert list(only_age) == ["Age in years"]
+
+
+@pytest.mark.parametrize("disguise", [KeyboardInterrupt, ImportError, OSError])
+def test_ctrl_c_ends_a_command_with_130_whatever_a_library_makes_of_it(folder, disguise):
+    def interrupted(*_, **__):
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            raise disguise from None
+
+    (folder / "out.csv").write_text("earlier")
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        with patch("neurorules.models.protocol.Predictions.csv", interrupted):
+            assert (
+                run("predict", "rules.nr", "rows.csv", "-o", "out.csv", status=130).stderr == "interrupted\n"
+            )
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    assert sorted(path.name for path in folder.iterdir()) == ["known.nr", "out.csv", "rows.csv", "rules.nr"]
+    assert (folder / "out.csv").read_text() == "earlier"

@@ -61,7 +61,7 @@ def test_an_edge_to_a_hidden_argument_has_no_precision_and_a_joint_edge_counts_t
 
 def test_a_graph_with_no_edge_has_no_curve():
     page = page_of(HEAD + "argument(class(poisonous), 0.9).")
-    assert page.sections == ["graph", "rules", "confusion", "mistakes", "program"]
+    assert page.sections == ["graph", "rules", "confusion", "probabilities", "mistakes", "program"]
 
 
 def test_a_graph_is_compared_with_a_graph_edge_by_edge_and_with_rules_by_decisions():

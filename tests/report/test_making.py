@@ -19,16 +19,19 @@ def files(tmp_path, monkeypatch):
 
 
 def test_the_command_writes_the_page_and_prints_its_figures(files):
-    assert run_json("report", "rules.nr", "data.csv", "-o", "out.html", "--known", "rules.nr") == {
-        "kind": "rules",
-        "rows": 10,
-        "rules": 2,
-        "literals": 2,
-        "accuracy": 0.8,
-        "mistakes": 2,
-        "equivalent": True,
-        "output": "out.html",
-    }
+    assert (
+        run_json("report", "rules.nr", "data.csv", "-o", "out.html", "--known", "rules.nr").items()
+        >= {
+            "kind": "rules",
+            "rows": 10,
+            "rules": 2,
+            "literals": 2,
+            "accuracy": 0.8,
+            "mistakes": 2,
+            "equivalent": True,
+            "output": "out.html",
+        }.items()
+    )
     same = nr.make_report(files / "rules.nr", files / "data.csv", known=files / "rules.nr")
     assert (files / "out.html").read_text("utf-8") == same.html
     assert str(files) not in same.html
@@ -36,10 +39,10 @@ def test_the_command_writes_the_page_and_prints_its_figures(files):
 
 def test_a_difference_from_the_known_program_is_no_failure(files):
     printed = run("report", "graph.nr", "data.csv", "-o", "out.html", "--known", "rules.nr").stdout
-    assert (
-        printed
-        == "2 edges, 4 arguments; 10 rows; accuracy 80%; against rules.nr: not equivalent\nWrote out.html.\n"
-    )
+    assert printed.splitlines() == [
+        "2 edges, 4 arguments; 10 rows; accuracy 80%, AUC 0.875; against rules.nr: not equivalent",
+        "Wrote out.html.",
+    ]
 
 
 def test_the_flags_for_tables_apply(files):
@@ -54,6 +57,8 @@ def test_the_flags_for_tables_apply(files):
         ("rules.nr data.csv -o data.csv", "also an input"),
         ("rules.nr data.csv -o absent/out.html", "does not exist"),
         ("rules.nr data.csv -o out.html --known absent.nr", "absent.nr"),
+        ("rules.nr data.csv -o out.pdf", "goes in a .html file"),
+        ("rules.nr data.csv -o out.html --train absent.csv", "absent.csv"),
         ("rules.nr empty.csv -o out.html", "empty.csv"),
         ("rules.nr other.csv -o out.html", "size"),
     ],

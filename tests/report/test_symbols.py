@@ -88,3 +88,10 @@ def test_the_command_reads_a_stored_model_and_an_archive(tmp_path, examples):
     assert (result["symbols"], result["accuracy"]) == (3, model.score(**examples))
     refusal = run("report", tmp_path / "m.nrm", tmp_path / "large.npz", "-o", tmp_path / "r.html", status=2)
     assert "large.npz: the rules read 2 inputs" in refusal.stderr
+
+
+def test_an_example_is_explained_by_its_symbols_and_the_likeliest_other_reading(reader, examples):
+    result = nr.explain(reader(), examples, row=10)
+    assert (result.prediction, result.cells) == (2, {"image 1": 2, "image 2": 0})
+    assert (result.rules, result.change.cells) == ((LAW.split("\n")[1],), {"image 2": 1})
+    assert nr.explain(reader(), examples, row=10, fixed="Image 2").change.cells == {"image 1": 1}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from markupsafe import Markup
 
-from neurorules.errors import DataError
+from neurorules.errors import DataError, SettingError
 from neurorules.formats.images import checked_inputs, checked_labels, read_examples
 from neurorules.formats.images.pictures import Pictures
 from neurorules.formats.problog.checking import ExportCheck
+from neurorules.language.matching import find_name
 from neurorules.language.printer import wrap
 from neurorules.language.vocabulary import Value, Vocabulary
 from neurorules.models.curve import Curve, accuracy, coverage, measure, most_useful_first, spread
@@ -23,10 +24,11 @@ from neurorules.models.protocol import Bound, Model, Predictions
 from neurorules.models.sentences import definitions, probability_of
 from neurorules.models.symbols.exports import check_readings
 from neurorules.models.symbols.rules import SymbolRules
-from neurorules.tabular.explain import SILENT
+from neurorules.tabular.counterfactual import Change
+from neurorules.tabular.explain import SILENT, RowExplanation
 from neurorules.tabular.model import most_probable
 from neurorules.tabular.rows import shown
-from neurorules.words import counted
+from neurorules.words import counted, listed
 
 if TYPE_CHECKING:
     from neurorules.models.symbols.model import SymbolModel
@@ -107,6 +109,28 @@ class SymbolExamples(Bound):
         with naming(self._data):
             return Predictions(self.network.classes, self.network.label_probabilities(readings))
 
+    def explain(self, row: int, *, fixed: Collection[str] = ()) -> RowExplanation:
+        """The change is the likeliest other symbol, for one input, that gives another label."""
+        symbols, cell, decision = self.network.symbols, self.cells[row], self.predictions.places[row]
+        names = [f"{self.pictures.noun} {slot}" for slot in range(1, len(cell) + 1)]
+        held = [find_name(name, names) for name in fixed]
+        if None in held:
+            raise SettingError(
+                f"cannot hold {[*fixed][held.index(None)]} fixed: the inputs are {listed(names)}"
+            )
+        rules = SymbolRules(self.network.program, self.classes)
+        fired = np.flatnonzero(rules.said(cell[None])[:, 0] != SILENT)
+        others = (each for each in self._other_readings(row) if each[0] not in held and each[2] != decision)
+        change = next((Change({names[n]: symbols[new]}, self.classes[k]) for n, new, k in others), None)
+        return RowExplanation(
+            self.classes[decision],
+            float(self.predictions.probabilities[row, decision]),
+            tuple(str(rules.clauses[place]) for place in fired),
+            {name: symbols[symbol] for name, symbol in zip(names, cell, strict=True)},
+            change,
+            proved=change is not None,
+        )
+
     def check_export(self, to: str) -> tuple[str, ExportCheck]:
         text, sample = self.model.export(to), self.inputs[spread(len(self), MAX_CHECKED)]
         with naming(self._data):
@@ -182,23 +206,29 @@ class SymbolExamples(Bound):
         )
 
     def _mistake(self, example: int, said: np.ndarray, labels: np.ndarray) -> Mistake:
-        return replace(
-            self._other_reading(example, labels[example]),
-            rules=tuple((np.flatnonzero(said[:, example] != SILENT) + 1).tolist()),
+        mistake = Mistake(
+            tuple((np.flatnonzero(said[:, example] != SILENT) + 1).tolist()),
+            remark=f"No other symbol for one {self.pictures.noun} makes the label likely.",
             readings=tuple(self._reading(example, slot) for slot in range(self.cells.shape[1])),
         )
+        for slot, symbol, label in self._other_readings(example):
+            if label == labels[example]:
+                old, new = (shown(self.network.symbols[each]) for each in (self.cells[example, slot], symbol))
+                chance = self.readings[example, slot, symbol]
+                return replace(
+                    mistake,
+                    changes=((f"{self.pictures.noun} {slot + 1}", old, new),),
+                    outcome=self.classes[label],
+                    remark=f"The encoder gives that symbol a probability of {chance:.2g}.",
+                )
+        return mistake
 
-    def _other_reading(self, example: int, label: int) -> Mistake:
-        """Of the other symbols for one input that give the label, the likeliest to the encoder."""
-        own, cell, noun = self.readings[example], self.cells[example], self.pictures.noun
-        options = np.argwhere(np.arange(own.shape[1]) != cell[:, None])
+    def _other_readings(self, example: int) -> list[tuple[int, int, int]]:
+        """Each slot and other symbol in it that makes some label likely, with that label: likeliest first."""
+        own = self.readings[example]
+        options = np.argwhere(np.arange(own.shape[1]) != self.cells[example][:, None])
+        options = options[np.argsort(-own[options[:, 0], options[:, 1]], kind="stable")]
         trials = np.repeat(own[None], len(options), axis=0)
         trials[np.arange(len(options)), options[:, 0]] = np.eye(own.shape[1])[options[:, 1]]
         chances = self.network.label_probabilities(trials)
-        mending = options[(most_probable(chances) == label) & (chances.max(axis=1) > 0.5)]
-        if not len(mending):
-            return Mistake(remark=f"No other symbol for one {noun} makes the label likely.")
-        slot, symbol = mending[own[mending[:, 0], mending[:, 1]].argmax()]
-        old, new = (shown(self.network.symbols[each]) for each in (cell[slot], symbol))
-        remark = f"The encoder gives that symbol a probability of {own[slot, symbol]:.2g}."
-        return Mistake((), ((f"{noun} {slot + 1}", old, new),), self.classes[label], remark)
+        return np.column_stack([options, most_probable(chances)])[chances.max(axis=1) > 0.5].tolist()
