@@ -6,7 +6,7 @@ The options keep their values in click's context, so a command that has them tak
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,8 +27,10 @@ from neurorules.formats.tables import (
     read_table,
 )
 from neurorules.formats.tables.inference import missing_cells
+from neurorules.formats.tables.notation import parse_number
 from neurorules.formats.tables.text import as_text, shown
-from neurorules.language.vocabulary import Column, Kind, Vocabulary, plain_number
+from neurorules.language.dates import cell_value
+from neurorules.language.vocabulary import Column, Kind, Vocabulary
 from neurorules.learn.tables import Examples
 from neurorules.tabular.rows import Rows
 from neurorules.words import counted, listed
@@ -62,6 +64,13 @@ READING_OPTIONS = [
     _option("--decimal", "The decimal mark.  [default: detected]", type=click.Choice([".", ","])),
     _option(
         "--dates", "Whether 01/02/2024 has the day or the month first.", type=click.Choice(["dmy", "mdy"])
+    ),
+    _option("--years-from", "The first year that a two-digit year can mean.", type=int, metavar="YEAR"),
+    _option(
+        "--unit",
+        "Multiply numbers in this unit, as in g=0.001. Repeatable.",
+        metavar="UNIT=FACTOR",
+        multiple=True,
     ),
     _option("--missing", "One more word for a missing cell. Repeatable.", metavar="WORD", multiple=True),
     _option("--encoding", "The table's encoding, such as cp1250.  [default: detected]", metavar="NAME"),
@@ -97,6 +106,8 @@ def table_layout() -> Layout:
         delimiter=_DELIMITER_NAMES.get(_recall("delimiter"), _recall("delimiter")),
         decimal=_recall("decimal"),
         dates=_recall("dates"),
+        years_from=_recall("years_from"),
+        units={unit: _factor(factor) for unit, factor in _pairs("unit", "UNIT=FACTOR, such as g=0.001")},
         missing=tuple(word.strip() for word in _recall("missing") or ()),
         sheet=_recall("sheet"),
         encoding=_recall("encoding"),
@@ -125,13 +136,21 @@ def _examples(table: Table, vocabulary: Vocabulary) -> Examples:
 
 
 def _kinds() -> dict[str, str]:
-    kinds = {}
-    for setting in _recall("kind") or ():
-        name, equals, kind = setting.rpartition("=")
+    return {name: kind.lower() for name, kind in _pairs("kind", "COLUMN=KIND, such as zip=categorical")}
+
+
+def _pairs(option: str, form: str) -> Iterator[tuple[str, str]]:
+    for setting in _recall(option) or ():
+        name, equals, value = setting.rpartition("=")
         if not equals:
-            raise SettingError(f"--kind takes COLUMN=KIND, such as zip=categorical, not {setting!r}")
-        kinds[name.strip()] = kind.strip().lower()
-    return kinds
+            raise SettingError(f"--{option} takes {form}, not {setting!r}")
+        yield name.strip(), value.strip()
+
+
+def _factor(text: str) -> float:
+    if (factor := parse_number(text, ".")) is None:
+        raise SettingError(f"--unit takes a number as its factor, such as 0.001, not {text!r}")
+    return factor
 
 
 def _ignored(table: Table) -> list[str]:
@@ -164,14 +183,15 @@ def _kind(column: Column) -> str:
 def _details(column: Column, rows: Rows) -> str:
     cells = rows.cells[column.predicate]
     missing = missing_cells(column, cells)
-    parts = [_range(cells[~missing]) if column.kind is Kind.NUMERIC else _values(column)]
+    parts = [_range(column, cells[~missing]) if column.kind is Kind.NUMERIC else _values(column)]
     parts += [f"{missing.sum():,} missing"] if missing.any() else []
     parts += [f"{column.predicate} in rules"] if column.predicate != column.name else []
     return "; ".join(parts)
 
 
-def _range(cells: np.ndarray) -> str:
-    return " to ".join(f"{plain_number(float(end)):.14g}" for end in (cells.min(), cells.max()))
+def _range(column: Column, cells: np.ndarray) -> str:
+    ends = (cell_value(column, float(end)) for end in (cells.min(), cells.max()))
+    return " to ".join(end if isinstance(end, str) else f"{end:.14g}" for end in ends)
 
 
 def _values(column: Column) -> str:

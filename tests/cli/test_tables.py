@@ -64,3 +64,11 @@ def test_bad_input_ends_with_the_cause_and_no_output(line, message, tmp_path):
     result = learn(f"{line} -o m.nr")
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
     assert not (tmp_path / "m.nr").exists()
+
+
+def test_flags_settle_an_encoding_a_century_and_a_unit(tmp_path):
+    (tmp_path / "m.nr").write_text("y :- town('Łódź'), born(D), D < 1960-01-01, weight(W), W < 1.", "utf-8")
+    rows = "town,born,weight\nŁódź,31/01/55,300 g\nŁódź,31/01/55,2 kg\nŁódź,31/01/70,300 g\n"
+    (tmp_path / "new.csv").write_bytes(rows.encode("cp1250"))
+    result = run("predict m.nr new.csv --encoding cp1250 --years-from 1930 --unit g=0.001")
+    assert [line[0] for line in result.stdout.splitlines()[1:]] == ["1", "0", "0"]

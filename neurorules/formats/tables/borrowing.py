@@ -13,11 +13,12 @@ from neurorules.formats.tables.kinds import input_column, target_column
 from neurorules.formats.tables.quantities import missing_entries
 from neurorules.formats.tables.table import Table
 from neurorules.formats.tables.text import as_text, shown
+from neurorules.language.flow import Flow, Group
 from neurorules.language.matching import Values, fold
 from neurorules.language.program import Program
 from neurorules.language.spelling import nearest
-from neurorules.language.syntax import Struct
-from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary
+from neurorules.language.syntax import Number, Signature, Struct, walk
+from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, term_value
 from neurorules.tabular.classes import conclusions, truth_of
 from neurorules.tabular.usage import column_uses, compared_columns, named_values, stated_heads
 
@@ -39,23 +40,34 @@ def borrow_vocabulary(table: Table, *programs: Program, target: str | None = Non
         raise table.absent(absent, ", which the rules read")
     read = sorted((position, name) for name, position in positions.items() if position is not None)
     compared = compared_columns(programs)
-    columns = tuple(_input(table, position, uses[name], name in compared) for position, name in read)
+    flow = Flow(clause for program in programs for clause in program.clauses)
+    columns: list[Column] = []
+    for position, name in read:
+        group = flow.argument(Signature(name, 1))
+        column = _input(table, position, uses[name], name in compared, _is_dated(group))
+        # Columns that a rule matches with each other must spell their values alike too.
+        met = [
+            value for other in columns if (other.signature, 0) in group.arguments for value in other.values
+        ]
+        columns.append(_respelt(column, [*map(term_value, group.terms), *met]))
     concluded = [head for head in heads if head.name in tops and len(head.args) <= 1]
     if chosen := [head for head in heads if head.name == target and len(head.args) <= 1]:
-        return Vocabulary(columns, _target(table, _position(table, chosen[0].name), chosen))
+        return Vocabulary(tuple(columns), _target(table, _position(table, chosen[0].name), chosen))
     position = table.position(target) if target else _find_target(table, concluded, {p for p, _ in read})
-    return Vocabulary(columns, _target(table, position, concluded))
+    return Vocabulary(tuple(columns), _target(table, position, concluded))
 
 
 def _position(table: Table, predicate: str) -> int | None:
     return table.predicates.index(predicate) if predicate in table.predicates else table.find(predicate)
 
 
-def _input(table: Table, position: int, uses: Sequence[Struct], is_compared: bool) -> Column:
+def _input(table: Table, position: int, uses: Sequence[Struct], is_compared: bool, is_dated: bool) -> Column:
     named = named_values(uses)
     kind = None
     if not uses[0].args:
         kind = "boolean"
+    elif is_dated:
+        kind = "date"
     elif any(isinstance(value, str) and truth_of(value) is None for value in named):
         kind = "categorical"
     column = input_column(table, position, kind, None)
@@ -67,18 +79,46 @@ def _input(table: Table, position: int, uses: Sequence[Struct], is_compared: boo
     if column.kind is Kind.CATEGORICAL and not column.values and not named:
         column = replace(column, kind=Kind.NUMERIC)
     if column.kind is Kind.CATEGORICAL:
-        column = _with_named_values(table, column, named)
-    missing = missing_cells(column, encode_column(table, position, column)[1])
-    return replace(column, predicate=uses[0].name, optional=bool(missing.any()))
+        column = _with_named_values(table, position, column, named)
+    found, cells = encode_column(table, position, column)
+    return replace(
+        column, predicate=uses[0].name, optional=bool(missing_cells(column, cells).any()), time=found.time
+    )
 
 
-def _with_named_values(table: Table, column: Column, named: list[Value]) -> Column:
+def _is_dated(group: Group) -> bool:
+    terms = (node for term in (*group.terms, *group.uses) for node in walk(term))
+    return any(isinstance(term, Number) and term.date for term in terms)
+
+
+def _respelt(column: Column, words: Sequence[Value | None]) -> Column:
+    """Spell the categories as `words` do, where they mean one. `yes` means `TRUE`, as in a Boolean column."""
+    values, known = list(column.values), Values(column.values)
+    truths = [truth_of(value) for value in values]
+    for word in (word for word in words if isinstance(word, str) and column.kind is Kind.CATEGORICAL):
+        place = known.find(word)
+        if place is None and sorted(truths, key=str) == [False, True] and truth_of(word) is not None:
+            place = truths.index(truth_of(word))
+        if (
+            place is not None
+            and values[place] not in words
+            and (isinstance(values[place], str) or truths[place] is not None)
+        ):
+            values[place] = word
+    return replace(column, values=tuple(values))
+
+
+def _with_named_values(table: Table, position: int, column: Column, named: list[Value]) -> Column:
     """Spell each category as the rules do, and add those that no row happens to have."""
     values, known = list(column.values), Values(column.values)
     for value in named:
-        if (position := known.find(value)) is not None and values[position] not in set(named) - {value}:
-            values[position] = value
-            continue
+        if (place := known.find(value)) is not None:
+            if values[place] not in set(named) - {value}:
+                values[place] = value
+                continue
+            # Two spellings in the rules are one category, unless the table has both, as with `Aa` and `aa`.
+            if not {value, values[place]} <= set(table.columns[position].texts()):
+                continue
         others = [own for own in values if isinstance(own, str) and own not in named]
         if close := nearest(as_text(value), others, likeness=0.75):
             message = f"no row has the rules' {shown(value)}. Did you mean {shown(close)}?"
@@ -112,7 +152,9 @@ def _target(table: Table, position: int | None, concluded: list[Struct]) -> Colu
     if column.kind is Kind.CATEGORICAL:
         named = named_values(own) if own else [head.name for head in concluded if not head.args]
         known = {fold(as_text(value)) for value in column.values}
-        column = _with_named_values(table, column, [v for v in named if own or fold(str(v)) in known])
+        column = _with_named_values(
+            table, position, column, [v for v in named if own or fold(str(v)) in known]
+        )
     return _with_two_classes(column)
 
 

@@ -8,10 +8,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import BinaryIO, TypeAlias
+from typing import TypeAlias
 
 from neurorules.errors import DataError, LimitError
-from neurorules.files import expected_encodings, text_blocks
 
 Record: TypeAlias = tuple[int, list[str]]
 """The line on which a record starts, and its cells."""
@@ -38,38 +37,55 @@ def split_records(lines: Iterator[str], name: str, delimiter: str | None) -> tup
     sample = list(islice(lines, _SAMPLE_LINES))
     if sample and (hint := re.fullmatch(r'"?sep=(.)"?\n', sample[0], re.IGNORECASE)):
         delimiter, sample[0] = delimiter or hint[1], "\n"
-    delimiter = delimiter or _find_delimiter(sample)
+    of_r = _delimiter_of_r(sample, delimiter or " " + _DELIMITERS)
+    delimiter = of_r or delimiter or _find_delimiter(sample)
     lines = chain(sample, lines)
     if delimiter == " ":
-        lines = (line.strip(" \n") + "\n" for line in lines)
-    return delimiter, _records(lines, name, delimiter)
+        lines = (_plain_quotes(line.strip(" \n")) + "\n" for line in lines)
+    if not of_r:
+        return delimiter, _records(lines, name, delimiter)
+    records = (record for record in _records(map(_plain_quotes, lines), name, delimiter) if record[1])
+    return delimiter, chain(islice(records, 1), ((line, cells[1:]) for line, cells in records))
 
 
-def text_lines(stream: BinaryIO, name: str, encoding: str | None) -> Iterator[str]:
+def text_lines(blocks: Iterable[str], name: str) -> Iterator[str]:
     rest, count = "", 0
-    try:
-        for text in text_blocks(stream, encoding):
-            if not count and len(re.findall(r"[\x01-\x08\x0e-\x19]", text)) > len(text) // 100:
-                raise UnicodeError
-            *lines, rest = (rest + text).split("\n")
-            count += len(lines)
-            if len(rest) >= _MAX_LINE:
-                raise LimitError(
-                    f"{name}, line {count + 1}: the line is longer than {_MAX_LINE:,} characters"
-                )
-            yield from [line + "\n" for line in lines]
-    except UnicodeError:
-        kinds = "a workbook, a Parquet file or text in"
-        raise DataError(
-            f"{name}: this is not a table: it is not {kinds} {expected_encodings(encoding)}"
-        ) from None
+    for text in blocks:
+        *lines, rest = (rest + text).split("\n")
+        count += len(lines)
+        if len(rest) >= _MAX_LINE:
+            raise LimitError(f"{name}, line {count + 1}: the line is longer than {_MAX_LINE:,} characters")
+        yield from [line + "\n" for line in lines]
     yield from filter(None, [rest])
+
+
+def _delimiter_of_r(sample: list[str], delimiters: str) -> str | None:
+    """R's `write.table` starts each row with a name, which has no cell in the header."""
+    lines = [_plain_quotes(line.strip(" \n")) for line in sample[:20] if line.strip()]
+    for delimiter in delimiters:
+        with suppress(csv.Error, ValueError):
+            header, *rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+            names = {row[0] for row in rows if len(row) == len(header) + 1}
+            if len(header) < 2 or len(names) < len(rows) or not any(row[-1] for row in rows):
+                continue
+            # A stray comma or space in each row looks alike, so the names must be written as R writes them.
+            quoted = all(line.startswith('"') for line in lines)
+            if quoted or delimiter == "\t" or (delimiter == " " and "".join(names).isdecimal()):
+                return delimiter
+    return None
+
+
+def _plain_quotes(line: str) -> str:
+    """R writes a quote inside a cell behind a backslash."""
+    return re.sub(r'\\"(?![ \t,;]"|$)', '""', line) if "\\" in line else line
 
 
 def _find_delimiter(sample: list[str]) -> str:
     lines = [line for line in sample if line.strip() and not line.startswith("#")] or sample
     fits = {delimiter: _fit(lines, delimiter) for delimiter in _DELIMITERS}
     best = max(fits, key=fits.__getitem__)
+    if lines and re.fullmatch(r'"[^"]+"(?: "[^"]+")+\s*', lines[0]):
+        return " "  # R's header, above rows that may have decimal commas
     if fits[best] > len(lines) / 2 or (lines and best in lines[0] and fits[best]):
         return best
     # Every line must agree, or the words of a single column would pass for columns.

@@ -11,7 +11,13 @@ import numpy as np
 from neurorules.errors import DataError, NeurorulesWarning
 from neurorules.formats.tables.kinds import as_category, text_among_numbers
 from neurorules.formats.tables.notation import number_as_date
-from neurorules.formats.tables.quantities import Quantities, missing_entries, read_dates, read_numbers
+from neurorules.formats.tables.quantities import (
+    Quantities,
+    check_units,
+    missing_entries,
+    read_dates,
+    read_numbers,
+)
 from neurorules.formats.tables.table import Table
 from neurorules.formats.tables.text import (
     BOOLEAN_LETTERS,
@@ -90,7 +96,9 @@ def encode_column(
     """The column with any new values appended, and its cells as `Rows` holds them."""
     codes = table.columns[position].codes
     if column.kind is Kind.NUMERIC:
-        return column, _quantities(table, position, column)[codes]
+        numbers = _quantities(table, position, column)
+        timed = column.time or (column.date and bool((numbers % 1 > 0).any()))
+        return replace(column, time=timed), numbers[codes]
     if column.kind is Kind.BOOLEAN:
         return column, _truths(table, position, column, new_rows)[codes]
     values, indices = _categories(table, position, column)
@@ -98,7 +106,7 @@ def encode_column(
 
 
 def _quantities(table: Table, position: int, column: Column) -> np.ndarray:
-    numbers = read_numbers(table, position)
+    numbers = read_numbers(table, position, measures=not column.date)
     if column.date:
         dates = read_dates(table, position)
         serials = np.flatnonzero(numbers.found & ~dates.found)
@@ -107,6 +115,7 @@ def _quantities(table: Table, position: int, column: Column) -> np.ndarray:
     if numbers.other.any():
         raise text_among_numbers(table, position, numbers, noun="date" if column.date else "number")
     _check_finite(table, position, numbers)
+    check_units(table, position, numbers)
     return numbers.values
 
 
@@ -148,7 +157,13 @@ def _categories(table: Table, position: int, column: Column) -> tuple[tuple[Valu
     only_numbers = bool(values) and not any(isinstance(value, str) for value in values)
     if only_numbers:
         _check_finite(table, position, numbers)
+        check_units(table, position, numbers)
     loose = {value_key(value): index for index, value in reversed(list(enumerate(values)))}
+    truths = [_TRUTHS.get(fold(as_text(value))) if isinstance(value, str) else None for value in values]
+    if sorted(truths, key=str) == [0, 1]:  # TRUE is `yes` in a list of no and yes, as in a Boolean column
+        loose = {
+            word: truths.index(truth) for pair in BOOLEAN_WORDS[1:] for truth, word in enumerate(pair)
+        } | loose
     for entry in unmatched:
         number = plain_number(numbers.values[entry].item()) if np.isfinite(numbers.values[entry]) else None
         value = (
@@ -206,10 +221,7 @@ def _find_target(table: Table, vocabulary: Vocabulary) -> int | None:
 
 def _locate(table: Table, column: Column, taken: set[int]) -> int | None:
     position = table.find(column.name, taken)
-    if position is None and column.predicate in table.predicates:
-        position = table.predicates.index(column.predicate)
-        return None if position in taken else position
-    return position
+    return table.find(column.predicate, taken) if position is None and column.predicate else position
 
 
 def _named(table: Table, vocabulary: Vocabulary) -> Table:

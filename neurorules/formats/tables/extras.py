@@ -15,7 +15,7 @@ from neurorules.formats.tables.delimited import Record
 from neurorules.formats.tables.memory import as_table
 from neurorules.formats.tables.table import Layout, Table
 from neurorules.formats.tables.text import as_text, shown
-from neurorules.language.matching import fold
+from neurorules.language.matching import find_name
 from neurorules.words import listed
 
 
@@ -34,9 +34,8 @@ def workbook_records(file: BinaryIO, name: str, sheet: str | None) -> Iterator[R
 def _choose_sheet(workbook: Any, calamine: Any, name: str, wanted: str | None) -> str:
     names: list[str] = workbook.sheet_names
     if wanted is not None:
-        for sheet in names:
-            if fold(sheet) == fold(wanted):
-                return sheet
+        if (position := find_name(wanted, names)) is not None:
+            return names[position]
         raise DataError(
             f"{name}: there is no sheet {shown(wanted)}. The sheets are {listed([*map(shown, names)])}."
         )

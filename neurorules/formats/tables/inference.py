@@ -88,8 +88,9 @@ def vocabulary_for(
     positions = [position for position in range(len(table.header)) if position not in skipped]
     columns, empty, ids, leaking = [], [], [], []
     for position in positions:
-        column = input_column(table, position, kinds.get(position), labels)
-        cells = encode_column(table, position, column)[1]
+        column, cells = encode_column(
+            table, position, input_column(table, position, kinds.get(position), labels)
+        )
         missing = missing_cells(column, cells)
         if missing.all():
             # A delimiter at the end of each line makes an empty column that nobody means.

@@ -11,15 +11,17 @@ from itertools import compress
 import numpy as np
 
 from neurorules.errors import DataError, NeurorulesWarning
+from neurorules.formats.tables.notation import parse_amount
 from neurorules.formats.tables.quantities import (
     Quantities,
+    check_units,
     has_dates,
     missing_entries,
     read_dates,
     read_numbers,
 )
 from neurorules.formats.tables.table import Cells, Table
-from neurorules.formats.tables.text import BOOLEAN_LETTERS, BOOLEAN_WORDS, shown
+from neurorules.formats.tables.text import BOOLEAN_LETTERS, BOOLEAN_WORDS, as_text, shown
 from neurorules.language.matching import fold
 from neurorules.language.vocabulary import Column, Kind, Value, plain_number
 from neurorules.words import listed
@@ -30,6 +32,7 @@ KINDS = ("boolean", "categorical", "numeric", "date", "text")
 MAX_INTEGER_CODES = 10
 # With this share of numbers, a word in the column is more likely a slip than a category.
 _MOSTLY = 0.8
+_FEW_ROWS = 5
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?", re.ASCII)
 
 
@@ -44,8 +47,9 @@ def input_column(table: Table, position: int, kind: str | None, labels: np.ndarr
         return _forced_boolean(table, position)
     if kind in ("date", "numeric"):
         return Column(table.header[position], "", Kind.NUMERIC, date=kind == "date")
-    numbers = read_numbers(table, position)
+    numbers = _numbers_of(table, position) if kind is None else read_numbers(table, position)
     if not numbers.other.any() and numbers.found.any() and not _are_codes(cells, numbers):
+        check_units(table, position, numbers)
         return _of_numbers(table.header[position], numbers, categorical=kind is not None)
     if kind is None:
         if numbers.other.any() and _mostly(cells, numbers):
@@ -72,10 +76,14 @@ def target_column(table: Table, position: int, kind: str | None) -> Column:
 def text_among_numbers(
     table: Table, position: int, numbers: Quantities, *, training: bool = False, noun: str = "number"
 ) -> DataError:
-    count = int(table.columns[position].counts()[numbers.other].sum())
+    cells = table.columns[position]
+    count = int(cells.counts()[numbers.other].sum())
     message = f"{table.place(position, numbers.other)} is not a {noun}"
     message += f", nor are {count - 1:,} more cells" if count > 2 else ""
     message += f", in a column of {noun}s. Correct it, or name it as a missing cell (--missing)"
+    amount = parse_amount(as_text(cells.entries[numbers.other][0]), ".")
+    if amount and amount.word and noun == "number":
+        message += f", or give its unit a factor (--unit {amount.unit}=FACTOR)"
     return DataError(message + (", or give the column the kind categorical (--kind)." if training else "."))
 
 
@@ -112,6 +120,16 @@ def _check_for_a_measure(column: Column, cells: Cells, where: str) -> None:
     if len(numbers) > 2 * MAX_INTEGER_CODES:
         message = f"{where} has {count:,} different numbers. Each is a class of its own, with no order."
         warnings.warn(message, NeurorulesWarning, stacklevel=2)
+
+
+def _numbers_of(table: Table, position: int) -> Quantities:
+    """`5 kg` is a number among many such. A few, as in `36 months` and `60 months`, are categories."""
+    cells, numbers = table.columns[position], read_numbers(table, position)
+    if numbers.other.any() and any(parse_amount(text, mark) for text in cells.texts(20) for mark in ".,"):
+        measures = read_numbers(table, position, measures=True)
+        if _mostly(cells, measures) and _is_measure(np.unique(measures.values[measures.found])):
+            return measures
+    return numbers
 
 
 def _of_numbers(name: str, numbers: Quantities, *, categorical: bool) -> Column:
@@ -215,7 +233,10 @@ def _categorical(table: Table, position: int, counts: Counter[str], labels: np.n
     kept, merged = [], []
     cells = table.columns[position]
     for commonest, *others in groups.values():
-        if others and labels is not None and _labels_differ(cells, [commonest, *others], labels):
+        spellings = [commonest, *others]
+        if others and (
+            _case_matters(spellings, counts) if labels is None else _labels_differ(cells, spellings, labels)
+        ):
             kept += others
         else:
             merged += [f"{shown(other)} as {shown(commonest)}" for other in others]
@@ -233,12 +254,22 @@ def _categorical(table: Table, position: int, counts: Counter[str], labels: np.n
     return Column(table.header[position], "", Kind.CATEGORICAL, _in_order(values))
 
 
+def _case_matters(spellings: list[str], counts: Counter[str]) -> bool:
+    """Whether common spellings differ in a way that no habit explains: `hid` and `hId`, or `a` and `A`."""
+    common = {text for text in spellings if counts[text] >= max(_FEW_ROWS, counts[spellings[0]] / 3)}
+    is_odd = (
+        len(text) == 1 or text not in (text.lower(), text.upper(), text.title(), text.capitalize())
+        for text in common
+    )
+    return len(common) > 1 and len({text.lower() for text in common}) == 1 and any(is_odd)
+
+
 def _labels_differ(cells: Cells, spellings: list[str], labels: np.ndarray) -> bool:
     """A chi-squared test, ten standard deviations out, on the spellings that have a few rows."""
     classes = int(labels.max()) + 1
     rows = ((cells.entries == spelling)[cells.codes] for spelling in spellings)
     observed = np.array([np.bincount(labels[mask], minlength=classes) for mask in rows])
-    observed = observed[observed.sum(axis=1) >= 5]
+    observed = observed[observed.sum(axis=1) >= _FEW_ROWS]
     observed = observed[:, observed.sum(axis=0) > 0]
     if min(observed.shape) < 2:
         return False

@@ -2,34 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from neurorules.errors import DataError
-from neurorules.formats.tables.notation import DATE_ORDERS, DECIMALS, parse_date, parse_number
+from neurorules.formats.tables.notation import (
+    DATE_ORDERS,
+    DECIMALS,
+    MAGNITUDES,
+    MEASURES,
+    Amount,
+    parse_amount,
+    parse_date,
+    parse_number,
+    unit_key,
+)
 from neurorules.formats.tables.table import Cells, Habits, Table
-from neurorules.formats.tables.text import MISSING_WORDS, NO_NUMBER_WORDS
+from neurorules.formats.tables.text import MISSING_WORDS, NO_NUMBER_WORDS, shown
 from neurorules.language.matching import fold
 
 _SAMPLE = 200
+# A two-digit year is from 1969 on to POSIX, and from 1930 on to spreadsheets.
+_POSIX_YEARS, _SPREADSHEET_YEARS = 1969, 1930
 
 
 @dataclass(frozen=True, eq=False)
 class Quantities:
-    """For each entry of a column, its number, or NaN; `other` marks those that are no missing cell either."""
+    """For each entry of a column, its number, or NaN; `other` marks those that are no missing cell either.
+
+    If the numbers are in units that do not go together, `clash` gives two entries that show it.
+    """
 
     values: np.ndarray
     other: np.ndarray
+    clash: tuple[int, int] | None = None
 
     @property
     def found(self) -> np.ndarray:
         return ~np.isnan(self.values)
 
 
-_numbers: WeakKeyDictionary[Table, dict[int, Quantities]] = WeakKeyDictionary()
+_numbers: WeakKeyDictionary[Table, dict[tuple[int, bool], Quantities]] = WeakKeyDictionary()
 
 
 def missing_entries(table: Table, position: int) -> np.ndarray:
@@ -48,16 +65,16 @@ def _missing_numbers(table: Table) -> list[float]:
     return [number for word in table.layout.missing if (number := parse_number(word, ".")) is not None]
 
 
-def read_numbers(table: Table, position: int) -> Quantities:
-    """Finding a column's kind, screening it and encoding it all need this, so it is done once."""
+def read_numbers(table: Table, position: int, *, measures: bool = False) -> Quantities:
+    """With `measures`, `5 kg` is a number too. Several steps need a column's numbers, so they are kept."""
     known = _numbers.setdefault(table, {})
-    if position not in known:
-        known[position] = _read_numbers(table, position)
-        known[position].values.flags.writeable = False
-    return known[position]
+    if (key := (position, measures and bool(read_numbers(table, position).other.any()))) not in known:
+        known[key] = _read_numbers(table, *key)
+        known[key].values.flags.writeable = False
+    return known[key]
 
 
-def _read_numbers(table: Table, position: int) -> Quantities:
+def _read_numbers(table: Table, position: int, measures: bool) -> Quantities:
     cells, missing = table.columns[position], missing_entries(table, position)
     if not cells.is_text:
         return Quantities(np.where(missing, np.nan, cells.entries), np.zeros_like(missing))
@@ -66,7 +83,57 @@ def _read_numbers(table: Table, position: int) -> Quantities:
         values = np.full(len(missing), np.nan)
         values[~missing] = plain
         return Quantities(values, np.zeros_like(missing))
-    return _parse_each(cells, missing, lambda text: _number_or_infinity(text, decimal))
+    texts = cells.texts()
+    parsed = {text: _amount(text, decimal) for text in dict.fromkeys(compress(texts, ~missing))}
+    factors = {unit_key(unit): factor for unit, factor in table.layout.units.items()}
+    units = {amount.unit for amount in parsed.values() if amount}
+    words = {*factors, *(MEASURES if len(units) > 1 else units - MAGNITUDES)} if measures else set()
+    amounts = {text: each for text, each in parsed.items() if each and (not each.word or each.unit in words)}
+    clash = _clash(amounts, factors)
+    if len(units) == 1:
+        factors.pop("", None)  # a factor for plain numbers holds only beside a unit
+    numbers = {
+        text: each.times(factors.get(each.unit, 0.01 if each.unit == "%" else 1))
+        for text, each in amounts.items()
+    }
+    found = _quantities(texts, missing, numbers)
+    return replace(found, clash=(texts.index(clash[0]), texts.index(clash[1]))) if clash else found
+
+
+def _clash(amounts: Mapping[str, Amount], factors: Mapping[str, float]) -> tuple[str, str] | None:
+    """Two texts whose units differ, with no factor given for either. Zero is zero in any unit."""
+    firsts: dict[str, str] = {}
+    for text, amount in amounts.items():
+        if (amount.unit or amount.number) and amount.unit not in factors:
+            firsts.setdefault(amount.unit, text)
+    # People leave out a unit that they have named before. But 30 beside 55% could be 0.3 or 30,
+    # and beside 300,000, 1.2m is no length.
+    if "%" not in firsts and "m" not in firsts:
+        firsts.pop("", None)
+    first, second, *_ = *firsts.values(), "", ""
+    return (first, second) if second else None
+
+
+def check_units(table: Table, position: int, numbers: Quantities) -> None:
+    if numbers.clash:
+        texts = table.columns[position].texts()
+        units = [
+            amount.unit
+            for entry in numbers.clash
+            if (amount := _amount(texts[entry], _decimal_mark(table, position)))
+        ]
+        if set(units) == {"%", ""}:
+            advice = (
+                "Say whether the plain numbers are per cent too (--unit none=0.01) or not (--unit none=1)"
+            )
+        elif "" in units:
+            advice = f"Say what one {max(units)} is as a plain number (--unit {max(units)}=FACTOR)"
+        else:
+            advice = f"Say how many {units[0]} make one {units[1]} (--unit {units[1]}=FACTOR)"
+        raise DataError(
+            f"{table.place(position, np.arange(len(texts)) == numbers.clash[1])} is not in the unit of "
+            f"{shown(texts[numbers.clash[0]])}. {advice}, or give the column the kind text (--kind)."
+        )
 
 
 def read_dates(table: Table, position: int) -> Quantities:
@@ -77,8 +144,17 @@ def read_dates(table: Table, position: int) -> Quantities:
             f"{table.place(position, np.array(ambiguous))} could have the day or the month first. "
             "Say which (--dates dmy or --dates mdy)."
         )
-    missing = missing_entries(table, position)
-    return _parse_each(table.columns[position], missing, lambda text: parse_date(text, order or "dmy"))
+    missing, start = missing_entries(table, position), table.layout.years_from
+    dates = {text: parse_date(text, order or "dmy", start or _POSIX_YEARS) for text in set(texts)}
+    found = _quantities(texts, missing, dates)
+    for entry in np.flatnonzero(found.values >= (_SPREADSHEET_YEARS + 100) * 10_000) if start is None else ():
+        if parse_date(texts[entry], order or "dmy", _SPREADSHEET_YEARS) != (late := found.values[entry]):
+            place, year = table.place(position, np.arange(len(texts)) == entry), int(late // 10_000)
+            raise DataError(
+                f"{place} could be in {year - 100} or in {year}. Say in which year the two-digit years "
+                "start, as in --years-from 1930 or --years-from 2000."
+            )
+    return found
 
 
 def has_dates(cells: Cells) -> bool:
@@ -131,16 +207,14 @@ def _plain_numbers(texts: np.ndarray, decimal: str) -> np.ndarray | None:
     return None if np.isnan(numbers).any() else numbers
 
 
-def _number_or_infinity(text: str, decimal: str) -> float | None:
+def _amount(text: str, decimal: str) -> Amount | None:
     if text.lstrip("+-").lower() in ("inf", "infinity", "∞"):
-        return np.inf
-    return parse_number(text, decimal)
+        return Amount(np.inf, "", word=False)
+    return parse_amount(text, decimal)
 
 
-def _parse_each(cells: Cells, missing: np.ndarray, parse: Callable[[str], float | None]) -> Quantities:
-    texts = cells.texts()
-    parsed = {text: parse(text) for text in set(texts)}
-    others = {text for text, value in parsed.items() if value is None and fold(text) not in NO_NUMBER_WORDS}
-    values = np.array([parsed[text] for text in texts], dtype=np.float64)
+def _quantities(texts: list[str], missing: np.ndarray, numbers: Mapping[str, float | None]) -> Quantities:
+    others = {text for text in set(texts) if numbers.get(text) is None and fold(text) not in NO_NUMBER_WORDS}
+    values = np.array([numbers.get(text) for text in texts], dtype=np.float64)
     values[missing] = np.nan
     return Quantities(values, np.array([text in others for text in texts], dtype=bool) & ~missing)

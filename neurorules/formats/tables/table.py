@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
+from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -27,15 +28,18 @@ class Layout:
     """How to read a file. Whatever is None is worked out from the contents.
 
     `header=False` names the columns `column1`, `column2` and so on. `decimal` is the decimal mark, and
-    `dates` says whether 01/02/2024 has the day or the month first. `missing` lists more words for a
-    missing cell. `sheet` names a sheet of a workbook, and `encoding` a text file's, such as "cp1250".
-    `max_cells` limits a table that is read whole.
+    `dates` says whether 01/02/2024 has the day or the month first. Two-digit years fall in the hundred
+    years that start with `years_from`. `units` gives the factor of each unit, as in `{"g": 0.001, "kg": 1}`.
+    `missing` lists more words for a missing cell. `sheet` names a sheet of a workbook, and `encoding` a
+    text file's, such as "cp1250". `max_cells` limits a table that is read whole.
     """
 
     header: bool = True
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
     dates: Literal["dmy", "mdy"] | None = None
+    years_from: int | None = None
+    units: Mapping[str, float] = field(default_factory=dict, hash=False)
     missing: tuple[str, ...] = ()
     sheet: str | None = None
     encoding: str | None = None
@@ -48,6 +52,13 @@ class Layout:
             raise SettingError(f"the decimal mark must be '.' or ',', not {self.decimal!r}")
         if self.dates not in (None, "dmy", "mdy"):
             raise SettingError(f"the order of dates must be 'dmy' or 'mdy', not {self.dates!r}")
+        if self.years_from is not None and not 1000 <= self.years_from <= 9900:
+            raise SettingError(f"two-digit years start from a year such as 1930, not {self.years_from}")
+        for unit, factor in self.units.items():
+            if not (isinstance(factor, Real) and 0 < float(factor) < np.inf):
+                raise SettingError(
+                    f"the factor of the unit {unit!r} must be a number above 0, not {factor!r}"
+                )
         if isinstance(self.missing, str):
             object.__setattr__(self, "missing", (self.missing,))
 
@@ -145,8 +156,12 @@ class Table:
         return self.find(name) is not None
 
     def find(self, name: str, taken: Container[int] = ()) -> int | None:
-        """The position of a column, whatever its letter case and spacing, unless that leaves a choice."""
-        return self._names.find(name, taken)
+        """The position of a column, by its header or its name in rules, as `matching` finds names."""
+        position = self._names.find(name, taken)
+        if position is None and name in self.predicates:
+            position = self.predicates.index(name)
+            return None if position in taken else position
+        return position
 
     def position(self, name: str, purpose: str = "") -> int:
         """The position of a column that the user named, or numbered from 1."""

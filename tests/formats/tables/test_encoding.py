@@ -1,3 +1,5 @@
+import warnings
+
 import pytest
 
 from neurorules.errors import DataError, NeurorulesWarning
@@ -170,3 +172,28 @@ def test_a_slip_in_a_known_program_is_pointed_out():
         borrow_vocabulary(table, parse_program("y :- odour(foul)."))
     with pytest.warns(NeurorulesWarning, match="Did you mean 'foul'"):
         borrow_vocabulary(table, parse_program("y :- odor(fuol)."))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y :- town(york).",
+        "y :- town(T), member(T, [york, leeds]).",
+        "y :- town(T), T = york.",
+        "y :- town(T), T == 'YORK'.",
+        r"y :- town(T), T \= hull.",
+        "old(york). y :- town(T), old(T).",
+        "size(york-200). y :- town(T), size(T-_).",
+        "y :- findall(T, town(T), [york]).",
+        "y :- town(T), works_in(T).",
+        "y :- owner(O), O = yes.",
+    ],
+)
+def test_a_value_matches_whatever_its_case_in_every_way_that_a_rule_can_test_it(text):
+    table = as_table({"town": ["York", "Hull"], "Works In": ["YORK", "york"], "owner": ["TRUE", "FALSE"]})
+    with warnings.catch_warnings(action="ignore"):
+        assert predictions(text, table) == [1, 0]
+
+
+def test_a_date_in_a_rule_makes_a_spreadsheets_serial_numbers_dates():
+    assert predictions("y :- day(D), D > 2024-01-31.", as_table({"day": [45323, 45322]})) == [1, 0]

@@ -234,7 +234,18 @@ def test_the_description_says_how_each_column_was_read(tmp_path):
         "  change     numeric      -2 to 1.75",
         "  smoker     boolean      no, yes",
         "  grade      categorical  0, 1, 2, 3, 4; 1 missing",
-        "  joined     date         20240110 to 20241221",
+        "  joined     date         2024-01-10 to 2024-12-21",
         "  class      target       bad, good",
     ]
     assert describe(rows, limit=3).splitlines()[3] == "  and 3 more: 1 boolean, 1 categorical, 1 date"
+
+
+@pytest.mark.parametrize("classes", [("had", "hAd", "hid", "hId"), ("a", "A", "b")])
+def test_classes_that_differ_in_a_telling_capital_stay_apart(classes):
+    table = as_table({"x": NOISE, "y": classes * (60 // len(classes))})
+    assert set(infer_vocabulary(table, "y").target.values) == set(classes)
+
+
+def test_a_column_of_dates_says_whether_it_has_times_of_day():
+    assert not read_column(["2024-01-31 00:00"])[0].time
+    assert read_column(["2024-01-31", "2024-01-31 14:30"])[0].time

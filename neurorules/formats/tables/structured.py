@@ -1,0 +1,146 @@
+"""Text that says itself what its columns are: ARFF and JSON."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from neurorules.errors import DataError, LimitError
+from neurorules.formats.tables.delimited import Record
+from neurorules.formats.tables.table import Habits
+from neurorules.formats.tables.text import as_text
+
+ARFF_START = re.compile(r"(?:\s|%.*)*+@relation\b", re.IGNORECASE)
+JSON_START = re.compile(r"""\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:""")
+
+_ATTRIBUTE = re.compile(r"""\s*@attribute\s+('(?:[^'\\]|\\.)*'|"[^"]*"|[^\s{]+)\s*(.*?)\s*""", re.IGNORECASE)
+_SPACE = re.compile(r"\s*")
+
+
+@dataclass(frozen=True)
+class Records:
+    """A file's column names and rows. `nominal` has the positions of the columns that it declares so."""
+
+    names: list[str]
+    rows: Iterator[Record]
+    unit: str = "line"
+    habits: Habits = field(default_factory=Habits)
+    nominal: frozenset[int] = frozenset()
+
+
+def arff_records(lines: Iterable[str], name: str) -> Records:
+    import arff
+
+    number, date_formats = 0, []
+
+    def plain_lines() -> Iterator[str]:
+        """liac-arff has no dates, cuts 1.5 to an integer, and takes no tab or remark among declarations."""
+        nonlocal number
+        for number, line in enumerate(lines, 1):  # noqa: B007
+            if found := _ATTRIBUTE.fullmatch(line):
+                kind = re.sub(r"\s*%[^}]*$", "", found[2])
+                date_formats.extend([kind] if kind.lower().startswith("date") else [])
+                kind = re.sub(
+                    r"(?i)^(integer|real|numeric).*", "numeric", re.sub(r"(?i)^date.*", "string", kind)
+                )
+                yield f"@attribute {found[1]} {kind}"
+            else:
+                yield "@relation table" if ARFF_START.match(line) else line.lstrip()
+
+    def rows() -> Iterator[Any]:
+        try:
+            table = arff.load(plain_lines(), return_type=arff.DENSE_GEN)
+            yield table["attributes"]
+            for cells in table["data"]:
+                yield number, [as_text(cell) for cell in cells]
+        except (arff.ArffException, ValueError, IndexError) as error:
+            causes = {
+                arff.BadDataFormat: "this row does not have one cell for each attribute",
+                arff.BadNominalValue: "a cell is not among the values that its attribute declares",
+                arff.BadNumericalValue: "a cell of a numeric attribute is not a number",
+                arff.BadAttributeType: "an attribute must be numeric, nominal, a string or a date",
+                arff.BadAttributeName: "an earlier attribute has this name",
+            }
+            cause = causes.get(type(error), "this is not valid ARFF, or the file ends before @data")
+            raise DataError(f"{name}, line {number}: {cause}") from None
+
+    attributes = next(records := rows())
+    starts = (re.match(r"""(?i)date\s+['"]?([dm])""", each) for each in date_formats)
+    orders = {"dmy" if found[1] == "d" else "mdy" for found in starts if found}
+    habits = Habits(decimal=".", dates=orders.pop() if len(orders) == 1 else None)
+    nominal = frozenset(position for position, (_, kind) in enumerate(attributes) if isinstance(kind, list))
+    return Records([label for label, _ in attributes], records, "line", habits, nominal)
+
+
+def json_records(blocks: Iterable[str], name: str, max_characters: int) -> Records:
+    """One object a line, a list of objects, or an object of columns. Any row may add a column."""
+    parts, size = [], 0
+    for block in blocks:
+        parts.append(block)
+        if (size := size + len(block)) > max_characters:
+            raise LimitError(
+                f"{name}: JSON is read whole, up to {max_characters:,} characters. "
+                "Save it as CSV, or raise the limit (--max-cells)."
+            )
+    try:
+        values, unit = list(_json_values("".join(parts))), "line"
+        if len(values) == 1 and (listed := _rows_inside(values[0][1])) is not None:
+            values, unit = list(enumerate(listed, 1)), "row"
+        for number, value in values:
+            if not isinstance(value, dict):
+                raise DataError(f'{name}, {unit} {number}: a row must be an object, such as {{"age": 41}}')
+        rows = [(number, dict(_flattened(value))) for number, value in values]
+    except json.JSONDecodeError as error:
+        raise DataError(
+            f"{name}, line {error.lineno}, column {error.colno}: this is not JSON: {error.msg}"
+        ) from None
+    except RecursionError:
+        raise DataError(f"{name}: the JSON nests too deeply to be a table") from None
+    names = list(dict.fromkeys(label for _, row in rows for label in row))
+    # `"address": null` is a row with none of `address.town` and its like.
+    parents = {label.rpartition(".")[0] for label in names}
+    names = [label for label in names if label not in parents or any(row.get(label) for _, row in rows)]
+    records = ((number, [row.get(label, "") for label in names]) for number, row in rows)
+    return Records(names, records, unit, Habits(decimal="."))
+
+
+def _json_values(text: str) -> Iterator[tuple[int, Any]]:
+    """Each value, with its line. A number stays as it is written."""
+    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+    line, counted, end = 1, 0, 0
+    while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        line, counted = line + text.count("\n", counted, start), start
+        value, end = decoder.raw_decode(text, start)
+        yield line, value
+
+
+def _rows_inside(value: Any) -> list[Any] | None:
+    """The rows of a file that holds one value, in any form that pandas writes, or None if it is one row."""
+    if isinstance(value, list):
+        return value
+    if isinstance(value.get("columns"), list) and isinstance(data := value.get("data"), list):
+        return [
+            dict(zip(value["columns"], row, strict=False)) if isinstance(row, list) else row for row in data
+        ]
+    if tables := [
+        part for part in value.values() if isinstance(part, list) and part and isinstance(part[0], dict)
+    ]:
+        return tables[0] if len(tables) == 1 else None
+    if not all(isinstance(part, list | dict) for part in value.values()):
+        return None
+    columns = {key: dict(enumerate(part)) if isinstance(part, list) else part for key, part in value.items()}
+    if all(key.isdecimal() for key in columns):
+        return list(columns.values())
+    index = dict.fromkeys(row for column in columns.values() for row in column)
+    return [{key: column.get(row) for key, column in columns.items()} for row in index]
+
+
+def _flattened(row: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in row.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", json.dumps(value) if isinstance(value, bool | list) else as_text(value)
