@@ -53,8 +53,8 @@ def borrow_vocabulary(table: Table, *programs: Program, target: str | None = Non
     concluded = [head for head in heads if head.name in tops and len(head.args) <= 1]
     if chosen := [head for head in heads if head.name == target and len(head.args) <= 1]:
         return Vocabulary(tuple(columns), _target(table, _position(table, chosen[0].name), chosen))
-    position = table.position(target) if target else _find_target(table, concluded, {p for p, _ in read})
-    return Vocabulary(tuple(columns), _target(table, position, concluded))
+    found = table.position(target) if target else _find_target(table, concluded, {p for p, _ in read})
+    return Vocabulary(tuple(columns), _target(table, found, concluded))
 
 
 def _position(table: Table, predicate: str) -> int | None:
