@@ -9,6 +9,7 @@ from itertools import groupby
 
 from markupsafe import Markup, escape
 
+from neurorules.language.dates import cell_value
 from neurorules.language.goals import goals, is_question, never_holds
 from neurorules.language.printer import wrap
 from neurorules.language.program import Program
@@ -260,8 +261,4 @@ def joined(parts: Iterable[Markup], conjunction: str) -> Markup:
 
 def cell_text(column: Column | None, value: Value | None) -> str:
     """A cell as people write it: a date is not shown as the number that rules compare."""
-    if column is None or not column.date or not isinstance(value, int | float) or not 1e7 <= value < 1e8:
-        return shown(value)
-    day, time = f"{value:.6f}".split(".")
-    clock = f" {time[:2]}:{time[2:4]}:{time[4:]}" if int(time) else ""
-    return f"{day[:4]}-{day[4:6]}-{day[6:]}{clock}"
+    return shown(value if column is None else cell_value(column, value))
