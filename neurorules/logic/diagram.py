@@ -11,7 +11,6 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from neurorules.errors import InferenceError
 from neurorules.logic.formula import And, Choice, Or, Ref
 from neurorules.logic.graph import Graph, Variable
 from neurorules.logic.weights import outcome_count
@@ -64,6 +63,16 @@ class Diagram:
             opposite = self._node(level, {outcome: child for outcome, child in enumerate(children) if child})
             negated[node], negated[opposite] = opposite, node
         return negated[root]
+
+    def reachable(self, roots: Iterable[int]) -> list[int]:
+        """The inner nodes, children first: a node is always made after its children."""
+        seen: set[int] = set()
+        pending = list(roots)
+        while pending:
+            if (node := pending.pop()) not in seen:
+                seen.add(node)
+                pending += self.branches[node].values()
+        return sorted(seen - {NEVER, ALWAYS})
 
     def spend(self, steps: int) -> None:
         if self.steps >= self.allowance:
@@ -160,23 +169,25 @@ class DiagramBuilder:
     def progress(self) -> tuple[int, int]:
         return self._finished, self.diagram.folded
 
-    def advance(self, allowance: int) -> bool:
-        """Go on until the diagram has taken `allowance` steps in all. True if that finished it."""
+    def advance(self, allowance: int, per_edge: int = 0) -> bool:
+        """Go on until the diagram has taken `allowance` steps in all. True if that finished it.
+
+        Each node of the formula that is reached adds `per_edge` steps for itself and for each child.
+        """
         self.diagram.allowance = allowance
+        children = self._graph.children
         try:
             while self._components:
-                self._build_component(self._components[0])
+                if (first := self._components[0][0]) in self._graph.cycles:
+                    self._build_cycle(self._components[0])
+                else:
+                    self.diagram.allowance += per_edge * (1 + len(children[first]))
+                    self._built[first] = self._build(first)
                 self._components.popleft()
             self._join_evidence()
         except OutOfStepsError:
             return False
         return True
-
-    def _build_component(self, component: list[int]) -> None:
-        if len(component) == 1 and component[0] not in self._graph.children[component[0]]:
-            self._built[component[0]] = self._build(component[0])
-        else:
-            self._build_cycle(component)
 
     def _build_cycle(self, component: list[int]) -> None:
         """The least fixed point: start from false, and rebuild what depends on a change until none comes.
@@ -205,11 +216,7 @@ class DiagramBuilder:
     def _users_within(self, component: list[int]) -> dict[int, list[int]]:
         users: dict[int, list[int]] = {node: [] for node in component}
         for node in component:
-            gate = self._graph.formula.nodes[node]
-            assert isinstance(gate, And | Or)
-            for child in dict.fromkeys(gate.children):
-                if -child in users:
-                    raise InferenceError("the program has a cycle through a negation, so it has no meaning")
+            for child in dict.fromkeys(self._graph.children[node]):
                 if child in users:
                     users[child].append(node)
         return users

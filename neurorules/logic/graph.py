@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TypeAlias
 
-from neurorules.errors import LimitError
+from neurorules.errors import InferenceError, LimitError
 from neurorules.language.syntax import Struct
 from neurorules.logic.components import components
 from neurorules.logic.formula import FALSE, And, Choice, Formula, FormulaBuilder, Input, Or, Ref
@@ -18,26 +18,76 @@ Variable: TypeAlias = int | Struct
 
 
 class Graph:
-    """`components` are the strongly connected ones, each after all that it depends on."""
+    """`components` are the strongly connected ones, each after all that it depends on.
+
+    `cycles` gives each node that is in a cycle a number that it shares with the rest of its component.
+    """
 
     def __init__(self, formula: Formula, roots: Sequence[Ref]) -> None:
         self.formula = formula
         self.roots = list(dict.fromkeys(map(abs, roots)))
+        self._read()
+        if kept := self._equivalents():
+            self.formula = self._merged(kept)
+            self._read()
+
+    def _read(self) -> None:
         self.children: dict[int, list[int]] = {}
         self.variables: dict[int, Variable] = {}
+        self.cycles: dict[int, int] = {}
         self.components = list(components(self.roots, self._discover))
-        self.heights: dict[int, int] = {}
         for component in self.components:
-            below = (self.heights.get(child, 0) for node in component for child in self.children[node])
-            self.heights.update(dict.fromkeys(component, 1 + max(below, default=0)))
+            if len(component) > 1 or component[0] in self.children[component[0]]:
+                self.cycles.update(dict.fromkeys(component, component[0]))
+        for node, cycle in self.cycles.items():
+            if any(self.cycles.get(-ref) == cycle for ref in self._refs(node)):
+                raise InferenceError("the program has a cycle through a negation, so it has no meaning")
+
+    def _refs(self, node: int) -> tuple[Ref, ...]:
+        gate = self.formula.nodes[node]
+        return gate.children if isinstance(gate, And | Or) else ()
+
+    def _equivalents(self) -> dict[int, int]:
+        """Atoms of cycles come in copies. Each copy is given the node that can stand for it.
+
+        Atoms may imply each other outright, as under `near(X, Y) :- near(Y, X).`, and the answers of a query
+        with variables repeat the rules of the atoms that the recursion calls.
+        """
+        ors = dict.fromkeys(node for node in self.cycles if isinstance(self.formula.nodes[node], Or))
+        if not ors:
+            return {}
+        classes = components(ors, lambda node: filter(ors.__contains__, self._refs(node)))
+        kept = {atom: atoms[0] for atoms in classes for atom in atoms[1:]}
+        by_rules = {frozenset(self._refs(node)): kept.get(node, node) for node in ors}
+        for node in self.children.keys() - self.cycles.keys():
+            if isinstance(gate := self.formula.nodes[node], Or) and frozenset(gate.children) in by_rules:
+                kept[node] = by_rules[frozenset(gate.children)]
+        return kept
+
+    def _merged(self, kept: dict[int, int]) -> Formula:
+        nodes = list(self.formula.nodes)
+        refs = {node: list(self._refs(node)) for node in self.children if node not in self.variables}
+        for copy, original in kept.items():
+            refs[original] += refs.pop(copy)
+            nodes[copy] = Or((original,))
+        moved = kept | {-copy: -original for copy, original in kept.items()}
+        for node, own in refs.items():
+            children = tuple(dict.fromkeys(moved.get(ref, ref) for ref in own))
+            is_or = isinstance(nodes[node], Or)
+            nodes[node] = Or(tuple(child for child in children if child != node)) if is_or else And(children)
+        return Formula(tuple(nodes), self.formula.groups)
+
+    @cached_property
+    def heights(self) -> dict[int, int]:
+        heights: dict[int, int] = {}
+        for component in self.components:
+            below = (heights.get(child, 0) for node in component for child in self.children[node])
+            heights.update(dict.fromkeys(component, 1 + max(below, default=0)))
+        return heights
 
     @property
     def size(self) -> int:
         return len(self.children) + sum(map(len, self.children.values()))
-
-    @property
-    def is_cyclic(self) -> bool:
-        return len(self.components) < len(self.children)
 
     @cached_property
     def nearness(self) -> dict[int, int]:
@@ -78,7 +128,7 @@ def without_cycles(
         refs.update(dict.fromkeys(fed_back, FALSE))
         # A pass that makes no further fed-back node true has reached the fixed point.
         for index in component * (len(fed_back) + 1):
-            if isinstance(node := formula.nodes[index], And | Or):
+            if isinstance(node := graph.formula.nodes[index], And | Or):
                 join = builder.conjunction if isinstance(node, And) else builder.disjunction
                 refs[index] = join(refs[child] for child in node.children)
             else:

@@ -22,7 +22,7 @@ def most_probable_explanation(
     program: Program, formula: Formula, answer: Ref, evidence: Sequence[Ref], budget: int
 ) -> Explanation:
     """For an answer that is possible. It gets its own circuit, to keep other answers' choices out."""
-    circuit = compile_circuit(formula, [answer], evidence=evidence, budget=budget)
+    circuit = compile_circuit(formula, [answer], evidence=evidence, budget=budget, reused=False)
     weights = log_weights(circuit, formula)
     world = most_probable_world(circuit, weights)
     assert world is not None
@@ -41,7 +41,7 @@ def _decisive(formula: Formula, required: Sequence[Ref], world: World, budget: i
     if len(kept) > _MOST_PICKS_TRIED:
         return kept.intersection(world.decisive)
     with_all = Formula((*formula.nodes, And(tuple(required))), formula.groups)
-    failure = compile_circuit(with_all, [-len(formula.nodes)], budget=budget)
+    failure = compile_circuit(with_all, [-len(formula.nodes)], budget=budget, reused=False)
     outcomes = {group: np.arange(len(formula.groups[group].atoms)) == world.picks[group] for group in kept}
     # Rules go first: better to name the fact that holds than a rule for each way it could fall.
     for group in sorted(kept, key=lambda each: (not formula.groups[each].conditional, -each)):

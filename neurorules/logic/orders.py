@@ -2,15 +2,101 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
+from neurorules.errors import LimitError, SettingError
+from neurorules.language.syntax import Struct
+from neurorules.logic.diagram import DiagramBuilder
+from neurorules.logic.formula import Formula, Ref
 from neurorules.logic.graph import Graph, Variable
+
+# The first try takes about as long as importing NumPy, which anything larger needs.
+_FIRST_STEPS, _FIRST_STEPS_PER_EDGE = 10_000, 4
+_TRIAL_SHARE, _TRIAL_STEPS_PER_EDGE = 32, 12
+
+
+class OrderRace:
+    """Tries each variable order briefly. Only the one that got furthest may use the rest of the budget.
+
+    Each method returns the builder that finished, if one did. `trial` is the longest that a trial should be.
+    """
+
+    def __init__(
+        self,
+        formula: Formula,
+        roots: Sequence[Ref],
+        evidence: Sequence[Ref],
+        budget: int,
+        names: Mapping[Ref, Struct],
+    ) -> None:
+        if budget < 1:
+            raise SettingError(f"the compile budget must be at least 1, not {budget}")
+        self.graph = Graph(formula, [*roots, *evidence])
+        self.roots, self.evidence, self.budget, self._names = roots, evidence, budget, names
+        self.trial = budget // _TRIAL_SHARE + _TRIAL_STEPS_PER_EDGE * self.graph.size
+        self._orders = candidate_orders(self.graph)
+        self._builders = [DiagramBuilder(self.graph, next(self._orders), roots, evidence)]
+
+    def try_first_order(self) -> DiagramBuilder | None:
+        """It gets only a few steps for each part of the formula, so a hard formula costs little here."""
+        first, steps = self._builders[0], min(_FIRST_STEPS, self.budget)
+        per_edge = min(_FIRST_STEPS_PER_EDGE, (self.budget - steps) // max(self.graph.size, 1))
+        return first if not first.diagram.steps and first.advance(steps, per_edge) else None
+
+    def try_each_order(self, steps: int) -> DiagramBuilder | None:
+        for builder in chain(list(self._builders), map(self._enter, self._orders)):
+            if builder.advance(min(steps, builder.diagram.steps + self._steps_left)):
+                return builder
+            if self._steps_left < 4 * self.trial:  # another trial would starve the leader
+                break
+        return None
+
+    def follow_leader(self, steps: float) -> DiagramBuilder | None:
+        leader = self._leader
+        return leader if leader.advance(int(min(steps, leader.diagram.steps + self._steps_left))) else None
+
+    def _enter(self, order: list[Variable]) -> DiagramBuilder:
+        self._builders.append(DiagramBuilder(self.graph, order, self.roots, self.evidence))
+        return self._builders[-1]
+
+    @property
+    def _leader(self) -> DiagramBuilder:
+        return max(self._builders, key=lambda builder: builder.progress)
+
+    @property
+    def _steps_left(self) -> int:
+        return self.budget - sum(builder.diagram.steps for builder in self._builders)
+
+    def refusal(self) -> LimitError:
+        atom = self._nearest_name(self._leader.current)
+        groups, variables = self.graph.formula.groups, dict.fromkeys(self.graph.variables.values())
+        predicates = Counter((groups[v].atoms[0] if isinstance(v, int) else v).signature for v in variables)
+        mostly = f", mostly of {predicates.most_common(1)[0][0]}" if predicates else ""
+        return LimitError(
+            f"compiling {'the program' if atom is None else atom.signature} takes more than {self.budget:,} "
+            f"steps: the answers depend on {len(variables):,} random choices{mostly}. "
+            "Raise the budget with --compile-budget (compile_budget= in Python)."
+        )
+
+    def _nearest_name(self, start: int) -> Struct | None:
+        """The name of the node, or else of the closest one that uses it."""
+        users: dict[int, list[int]] = {}
+        for node, children in self.graph.children.items():
+            for child in children:
+                users.setdefault(child, []).append(node)
+        for node in (found := [start]):
+            if (name := self._names.get(node) or self._names.get(-node)) is not None:
+                return name
+            found += users.pop(node, ())
+        return None
 
 
 def candidate_orders(graph: Graph) -> Iterator[list[Variable]]:
     """Distinct orders, the most promising first. Each is worked out only when it is asked for."""
     heuristics = [depth_first, latest_first, breadth_first, interleaved, causes_first, earliest_first]
-    if graph.is_cyclic:
+    if graph.cycles:
         heuristics[:3] = breadth_first, depth_first, latest_first
     tried: list[list[Variable]] = []
     for heuristic in heuristics:

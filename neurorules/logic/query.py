@@ -11,13 +11,11 @@ from neurorules.errors import InferenceError, NeurorulesWarning
 from neurorules.language.program import Program
 from neurorules.language.syntax import Learnable, Signature, Struct, Variable
 from neurorules.logic.answers import Answers, from_log, spelt
-from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
-from neurorules.logic.circuit.inference import first_contradiction
 from neurorules.logic.formula import FALSE, TRUE, Fixed, Formula, Learned, Predicted, Ref
 from neurorules.logic.graph import COMPILE_BUDGET
 from neurorules.logic.grounding import DEFAULT_BUDGET, Questions, ground_questions
 from neurorules.logic.grounding.refusals import no_answer
-from neurorules.logic.most_probable import most_probable_explanation
+from neurorules.logic.marginals import first_contradiction, log_marginals
 from neurorules.logic.weights import starting_probabilities
 
 
@@ -38,21 +36,24 @@ def query(
     names = {ref: atom for atom, ref in answers.items()} | {
         ref: seen.atom for seen, ref in questions.evidence
     }
-    circuit = compile_circuit(
-        formula, list(answers.values()), evidence=evidence, budget=compile_budget, names=names
+    joint, of_evidence = log_marginals(
+        formula, list(answers.values()), evidence, budget=compile_budget, names=names
     )
-    joint, of_evidence = log_probabilities(circuit, log_weights(circuit, formula))
     if of_evidence == -math.inf:
         raise _contradiction(
             program, questions, first_contradiction(formula, evidence, budget=compile_budget)
         )
     atoms = [spelt(atom) for atom in answers]
-    logs = {atom: min(0.0, log) for atom, log in zip(atoms, (joint - of_evidence).tolist(), strict=True)}
-    explanations = {
-        atom: most_probable_explanation(program, formula, ref, evidence, compile_budget)
-        for atom, ref in zip(atoms, answers.values(), strict=True)
-        if explain and logs[atom] > -math.inf
-    }
+    logs = {atom: min(0.0, log - of_evidence) for atom, log in zip(atoms, joint, strict=True)}
+    explanations = {}
+    if explain:
+        from neurorules.logic.most_probable import most_probable_explanation
+
+        explanations = {
+            atom: most_probable_explanation(program, formula, ref, evidence, compile_budget)
+            for atom, ref in zip(atoms, answers.values(), strict=True)
+            if logs[atom] > -math.inf
+        }
     return Answers(
         {atom: from_log(log) for atom, log in logs.items()}, logs, float(of_evidence), explanations
     )

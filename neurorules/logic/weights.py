@@ -35,6 +35,13 @@ def outcome_count(formula: Formula, variable: Variable) -> int:
     return len(group.atoms) + 1
 
 
+def outcome_probabilities(formula: Formula, variable: Variable) -> tuple[float, ...]:
+    """The probability of each outcome, where the formula gives the numbers."""
+    if not isinstance(variable, int) or not isinstance(own := formula.groups[variable].weights, Fixed):
+        raise KeyError(variable)
+    return (*own.probabilities, left) if (left := remainder(own.probabilities)) else own.probabilities
+
+
 def starting_probabilities(clause: Clause, source: Source) -> tuple[float, ...]:
     """Each head's probability before training. The `t(_)` heads share evenly what the others leave.
 

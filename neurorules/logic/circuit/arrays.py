@@ -1,19 +1,21 @@
-"""The circuit: a decision diagram laid out as sums of products, layer by layer."""
+"""The circuit: sums of products, laid out layer by layer."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby, pairwise
-from typing import NamedTuple, TypeAlias
+from itertools import accumulate, groupby, pairwise, starmap
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neurorules.logic.diagram import ALWAYS, NEVER, Diagram
+from neurorules.logic.formula import Formula
 from neurorules.logic.graph import Variable
+from neurorules.logic.weights import outcome_count
 
-Indices: TypeAlias = NDArray[np.int64]
+Indices: TypeAlias = NDArray[Any]
 
 # Named sums of (weight, child) products, each after those it uses. The lowest names are 0, 1 and the weights.
 Sums: TypeAlias = dict[int, list[tuple[int, int]]]
@@ -37,7 +39,8 @@ class Circuit:
     The outcomes of `variables[i]` are the values from `outcome_bounds[i]` up to the next bound: one for
     each atom, then one for "none" where that can happen. Sum `j` adds `value[weights[e]] *
     value[children[e]]` for `e` from `product_bounds[j]` up to the next bound. A variable's weights must
-    add up to 1, since a sum skips the variables that make no difference to it.
+    add up to 1, since a sum skips the variables that make no difference to it. In a diagram,
+    each sum tests one variable, and all paths test them in one order.
     """
 
     variables: tuple[Variable, ...]
@@ -48,6 +51,7 @@ class Circuit:
     layer_bounds: Indices
     roots: Indices
     evidence: int
+    is_diagram: bool = True
 
     @property
     def first_sum(self) -> int:
@@ -71,7 +75,7 @@ class Circuit:
 
 def flatten(diagram: Diagram, order: Sequence[Variable], results: Sequence[int]) -> Circuit:
     """The circuit of the nodes that `results` reach. The last result is the evidence."""
-    nodes = _reachable(diagram, results)
+    nodes = diagram.reachable(results)
     levels = sorted({diagram.levels[node] for node in nodes})
     bounds = list(accumulate((diagram.sizes[level] for level in levels), initial=FIRST_WEIGHT))
     first_weights = dict(zip(levels, bounds, strict=False))
@@ -114,15 +118,56 @@ def lay_out(
     )
 
 
-def _reachable(diagram: Diagram, roots: Sequence[int]) -> list[int]:
-    """The inner nodes, children first: a node is always made after its children."""
-    seen: set[int] = set()
-    pending = list(roots)
-    while pending:
-        if (node := pending.pop()) not in seen:
-            seen.add(node)
-            pending += diagram.branches[node].values()
-    return sorted(seen - {NEVER, ALWAYS})
+class CircuitWriter:
+    """Collects a circuit's sums, many at a time. `weights` has the values of each variable's outcomes."""
+
+    def __init__(self, formula: Formula, variables: Iterable[Variable]) -> None:
+        self._variables = tuple(dict.fromkeys(variables))
+        sizes = (outcome_count(formula, variable) for variable in self._variables)
+        self._bounds = list(accumulate(sizes, initial=FIRST_WEIGHT))
+        self.weights = dict(zip(self._variables, starmap(range, pairwise(self._bounds)), strict=True))
+        self._value_count = self._bounds[-1]
+        self._layers: dict[int, list[tuple[Indices, Indices, Indices, Indices]]] = {}
+
+    def sums(self, left: Indices, right: Indices, is_first: NDArray[np.bool_], height: int) -> Indices:
+        """The values of new sums of products. `is_first` marks where each begins.
+
+        `height` must be above those of the factors.
+        """
+        starts = is_first.nonzero()[0]
+        values = np.arange(self._value_count, self._value_count + len(starts), dtype=np.int32)
+        self._value_count += len(starts)
+        if len(starts):
+            self._layers.setdefault(height, []).append((values, left, right, is_first))
+        return values
+
+    def total(self, terms: Indices, height: int) -> int:
+        if len(terms := terms[terms != 0]) < 2:
+            return int(terms.sum())
+        return int(self.sums(terms, np.ones_like(terms), np.arange(len(terms)) == 0, height)[0])
+
+    def circuit(self, roots: Sequence[int], evidence: int) -> Circuit:
+        layers = [self._layers.pop(height) for height in sorted(self._layers)]
+        sizes = [sum(len(block[0]) for block in layer) for layer in layers]
+        nothing = np.zeros(0, dtype=np.int32)
+        values, left, right, is_first = (
+            np.concatenate([nothing, *(block[part] for layer in layers for block in layer)])
+            for part in range(4)
+        )
+        del layers
+        moved = np.arange(self._value_count)
+        moved[values] = moved[self._bounds[-1] :].copy()
+        return Circuit(
+            self._variables,
+            _indices(self._bounds),
+            weights=moved[left],
+            children=moved[right],
+            product_bounds=np.append(is_first.nonzero()[0], len(left)),
+            layer_bounds=_indices(accumulate(sizes, initial=0)),
+            roots=moved[list(roots)],
+            evidence=int(moved[evidence]),
+            is_diagram=False,
+        )
 
 
 def _indices(values: Iterable[int]) -> Indices:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import sys
-from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from types import MappingProxyType
@@ -13,11 +12,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neurorules.logic.circuit.arrays import FIRST_WEIGHT, Circuit
-from neurorules.logic.circuit.compiler import compile_circuit
-from neurorules.logic.formula import Fixed, Formula, Ref
-from neurorules.logic.graph import COMPILE_BUDGET, Variable
-from neurorules.logic.weights import remainder
+from neurorules.logic.circuit.arrays import FIRST_WEIGHT, Circuit, Indices
+from neurorules.logic.formula import Formula
+from neurorules.logic.graph import Variable
+from neurorules.logic.weights import outcome_probabilities
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -47,10 +45,8 @@ def log_weights(
     for variable, start, stop in zip(circuit.variables, bounds, bounds[1:], strict=False):
         if variable in probabilities:
             given.append((start, stop, np.asarray(probabilities[variable], dtype=np.float64)))
-        elif isinstance(variable, int) and isinstance(own := formula.groups[variable].weights, Fixed):
-            fixed[start:stop] = (*own.probabilities, remainder(own.probabilities))[: stop - start]
         else:
-            raise KeyError(variable)
+            fixed[start:stop] = outcome_probabilities(formula, variable)
     batch = np.broadcast_shapes(*{np.shape(atoms)[1:] for atoms in probabilities.values()})
     weights = np.empty((len(fixed), *batch))
     weights.T[...] = fixed
@@ -86,21 +82,40 @@ def most_probable_world(circuit: Circuit, weights: Floats) -> World | None:
     return World(float(value + best.sum()), picks, tuple(circuit.variables[place] for place in places))
 
 
-def first_contradiction(
-    formula: Formula,
-    evidence: Sequence[Ref],
-    probabilities: Mapping[Variable, ArrayLike] = MappingProxyType({}),
-    *,
-    budget: int = COMPILE_BUDGET,
-) -> int:
-    """The index of the first piece of evidence that those before it rule out; `len(evidence)` if none."""
+class Posterior:
+    """The distribution of a circuit's variables given its evidence."""
 
-    def is_impossible(last: int) -> bool:
-        circuit = compile_circuit(formula, (), evidence=evidence[: last + 1], budget=budget)
-        _, of_evidence = log_probabilities(circuit, log_weights(circuit, formula, probabilities))
-        return bool(np.isneginf(of_evidence).any())
+    def __init__(self, circuit: Circuit, weights: Floats) -> None:
+        self._circuit = circuit
+        values = _sweep(circuit, weights, np.logaddexp)
+        self.log_evidence = float(values[circuit.evidence])
+        # Each product has its share of its sum, and all the shares lie end to end.
+        self._ends = np.append(0, _shares(circuit, values).cumsum())
+        self._places = np.repeat(np.arange(len(circuit.variables)), np.diff(circuit.outcome_bounds))
 
-    return bisect_left(range(len(evidence)), True, key=is_impossible)
+    def draw(self, count: int, random: np.random.Generator) -> dict[Variable, Indices]:
+        """Each variable's outcome in `count` worlds. It is -1 where the evidence says nothing about it."""
+        circuit, bounds = self._circuit, self._circuit.product_bounds
+        outcomes = np.full((len(circuit.variables), count), -1, dtype=np.int32)
+        worlds, values = np.arange(count), np.full(count, circuit.evidence)
+        while len(values):
+            is_weight = (values >= FIRST_WEIGHT) & (values < circuit.first_sum)
+            places = self._places[values[is_weight] - FIRST_WEIGHT]
+            outcomes[places, worlds[is_weight]] = values[is_weight] - circuit.outcome_bounds[places]
+            is_sum = values >= circuit.first_sum
+            sums, worlds = values[is_sum] - circuit.first_sum, np.tile(worlds[is_sum], 2)
+            products, stops = bounds[sums], bounds[sums + 1]
+            several = np.flatnonzero(stops - products > 1)
+            points = self._ends[products[several]] + random.random(len(several))
+            products[several] = np.minimum(self._ends.searchsorted(points, "right"), stops[several]) - 1
+            values = np.concatenate([circuit.weights[products], circuit.children[products]])
+        return dict(zip(circuit.variables, outcomes, strict=True))
+
+
+def _shares(circuit: Circuit, values: Floats) -> Floats:
+    """The part of its sum that each product makes up, from the logs of all values."""
+    sums = np.repeat(values[circuit.first_sum :], np.diff(circuit.product_bounds), axis=0)
+    return np.exp(values[circuit.weights] + values[circuit.children] - np.where(np.isneginf(sums), 0, sums))
 
 
 def _sweep(circuit: Circuit, weights: Floats, add: np.ufunc) -> Floats:
@@ -112,13 +127,15 @@ def _sweep(circuit: Circuit, weights: Floats, add: np.ufunc) -> Floats:
     return values
 
 
-def _best_path(circuit: Circuit, values: Floats, value: int) -> list[int]:
-    """The weights along the heaviest path from a value down to 1."""
-    path = []
-    while (index := value - circuit.first_sum) >= 0:
-        products = slice(circuit.product_bounds[index], circuit.product_bounds[index + 1])
-        weights, children = circuit.weights[products], circuit.children[products]
-        heaviest = (values[weights] + values[children]).argmax()
-        path.append(int(weights[heaviest]))
-        value = int(children[heaviest])
-    return [*path, value] if value >= FIRST_WEIGHT else path
+def _best_path(circuit: Circuit, values: Floats, root: int) -> list[int]:
+    """The weights that are multiplied if each sum takes its heaviest product."""
+    path, pending = [], [root]
+    while pending:
+        if (index := (value := pending.pop()) - circuit.first_sum) >= 0:
+            products = slice(circuit.product_bounds[index], circuit.product_bounds[index + 1])
+            weights, children = circuit.weights[products], circuit.children[products]
+            heaviest = (values[weights] + values[children]).argmax()
+            pending += int(children[heaviest]), int(weights[heaviest])
+        elif value >= FIRST_WEIGHT:
+            path.append(value)
+    return path

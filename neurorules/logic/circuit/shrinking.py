@@ -25,6 +25,8 @@ _MOST_PATHS = 500_000
 
 def shrink(circuit: Circuit) -> Circuit:
     """A circuit with the same weights and the same probabilities. It has no most probable world."""
+    if not circuit.is_diagram:
+        return circuit
     diagram = Levels(circuit)
     _sift(diagram)
     _merge_neighbours(diagram)

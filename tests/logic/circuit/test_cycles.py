@@ -19,7 +19,8 @@ def test_unrolling_keeps_the_meaning_and_puts_children_first(case):
 def test_a_cycle_too_large_to_unroll_is_refused():
     sketch = Sketch()
     atoms = [sketch.reserve() for _ in range(20)]
+    link = sketch.fact(0.5)
     for atom in atoms:
-        sketch.define(atom, *atoms)
-    with pytest.raises(LimitError, match="20 goals"):
+        sketch.define(atom, *(sketch.all(other, link) for other in atoms))
+    with pytest.raises(LimitError, match="420 goals"):
         without_cycles(sketch.formula, atoms, budget=1000)

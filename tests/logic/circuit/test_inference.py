@@ -8,8 +8,9 @@ from neurorules.errors import ProgramError
 from neurorules.language.parser import parse_program
 from neurorules.language.syntax import Struct
 from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
-from neurorules.logic.circuit.inference import first_contradiction, most_probable_world
+from neurorules.logic.circuit.inference import most_probable_world
 from neurorules.logic.formula import Input
+from neurorules.logic.marginals import first_contradiction
 from neurorules.logic.weights import starting_probabilities
 from tests.logic.circuit.formulas import Sketch, formulas, truth, worlds
 

@@ -1,0 +1,147 @@
+"""The order in which to eliminate a factor graph's variables. It decides how large the tables grow."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import random
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TypeAlias
+
+from neurorules.logic.circuit.factors import HOLDS, FactorGraph, Rule
+
+_Neighbours: TypeAlias = dict[int, set[int]]
+# The lowest goes first. It is told whether the variable is in a table that already has three.
+_Score: TypeAlias = Callable[[_Neighbours, int, bool], tuple[float, ...]]
+
+_WIDEST = 40
+_RESTARTS = 20
+# Planning for one variable takes about as long as this many rows.
+_ROWS_PER_PLANNED_VARIABLE = 1000
+# How many more rows a table has for each atom that awaits a rule, and for each one in a cycle.
+_OPEN_ATOM, _IN_CYCLE = 1.2, 1.7
+# Two atoms of a directed cycle can each derive the other or not.
+_DIRECTED_PAIR = 1.25
+_TRUE = frozenset([HOLDS])
+
+
+class Plan:
+    """The best of the greedy orders tried so far, and `rows`, an estimate of its work.
+
+    `order` has the variables, each with those that share its last table. It is None until an order is found
+    that needs fewer than `most_rows`.
+    """
+
+    def __init__(self, model: FactorGraph, most_rows: float) -> None:
+        self.model = model
+        self.order: _Neighbours | None = None
+        self.rows = most_rows
+        scopes = {factor.scope for factor in model.factors} | {(variable,) for variable, _ in model.roots}
+        self._neighbours: _Neighbours = {variable: set() for variable in sorted(set().union(*scopes))}
+        for scope in scopes:
+            for variable in scope:
+                self._neighbours[variable].update(other for other in scope if other != variable)
+        self._ways = dict.fromkeys(model.rule_counts, _OPEN_ATOM) | dict.fromkeys(model.recursive, _IN_CYCLE)
+        self._directed = _directed_atoms(model)
+        self._scores = _scores(self._neighbours)
+        self._spent = 0
+
+    def improve(self, patience: float) -> None:
+        """Try orders for half the time that the best one would take, or that `patience` rows would."""
+        while 2 * self._spent <= min(self.rows, patience) and (score := next(self._scores, None)):
+            self._spent += _ROWS_PER_PLANNED_VARIABLE * len(self._neighbours) + 1
+            if (order := self._greedy(score)) is not None and (rows := self._estimate(order)) < self.rows:
+                self.order, self.rows = order, rows
+
+    def _greedy(self, score: _Score) -> _Neighbours | None:
+        graph = {variable: set(others) for variable, others in self._neighbours.items()}
+        scores = {variable: score(graph, variable, False) for variable in graph}
+        heap = sorted((value, variable) for variable, value in scores.items())
+        front: set[int] = set()
+        order: _Neighbours = {}
+        while graph:
+            value, variable = heapq.heappop(heap)
+            if variable in order or value != scores[variable]:
+                continue
+            others = order[variable] = graph.pop(variable)
+            if len(others) > _WIDEST or self._values(others) * self._derivations(others) > self.rows:
+                return None
+            if len(others) > 2:
+                front |= others
+            changed = set(others)
+            for other in others:
+                graph[other].discard(variable)
+                for new in others - graph[other] - {other}:
+                    changed |= graph[other] & graph[new]
+                    graph[other].add(new)
+            for other in changed:
+                scores[other] = score(graph, other, other in front)
+                heapq.heappush(heap, (scores[other], other))
+        return order
+
+    def _estimate(self, order: _Neighbours) -> float:
+        """A join has a row for each value of its variables, and each way in which its sides derive atoms."""
+        places = {variable: place for place, variable in enumerate(order)}
+        incoming: dict[int, list[float]] = {variable: [] for variable in order}
+        rows = 0.0
+        for variable, others in order.items():
+            joined = max(
+                self._derivations([variable, *others]), math.prod(heapq.nlargest(2, incoming[variable]))
+            )
+            rows += joined * self._values([variable, *others])
+            if others:
+                incoming[min(others, key=places.__getitem__)].append(self._derivations(others))
+        return rows
+
+    def _values(self, variables: Iterable[int]) -> int:
+        return math.prod(len(self.model.domains[variable]) for variable in variables)
+
+    def _derivations(self, variables: Collection[int]) -> float:
+        pairs = math.comb(len(self._directed.intersection(variables)), 2)
+        return math.prod(self._ways.get(variable, 1) for variable in variables) * _DIRECTED_PAIR**pairs
+
+
+def _directed_atoms(model: FactorGraph) -> set[int]:
+    """The atoms with a recursive rule that does not work both ways, as a road does."""
+    links = {
+        (rule.head, rule.through, rule.fires, frozenset(rule.body.items()) - {(rule.through, _TRUE)})
+        for rule in model.factors
+        if isinstance(rule, Rule) and rule.head is not None and rule.through is not None
+    }
+    return {head for head, through, *rest in links if (through, head, *rest) not in links}
+
+
+def _scores(neighbours: _Neighbours) -> Iterator[_Score]:
+    """The fewest new edges suits trees, and one front that sweeps the graph suits grids."""
+    yield lambda graph, variable, _: (_fill(graph, variable), len(graph[variable]))
+    ranks = _breadth_first(neighbours, reversed(_breadth_first(neighbours, neighbours)))
+    yield _sweep(ranks)
+    yield lambda graph, variable, _: (len(graph[variable]) > 2, variable)
+    generator = random.Random(0)
+    for _ in range(_RESTARTS):
+        yield lambda graph, variable, _: (_fill(graph, variable) * generator.uniform(1, 1.5),)
+        yield _sweep(_breadth_first(neighbours, generator.sample(list(neighbours), len(neighbours))))
+
+
+def _fill(graph: _Neighbours, variable: int) -> float:
+    if len(others := graph[variable]) > _WIDEST:
+        return math.inf
+    return sum(len(others - graph[other]) - 1 for other in others)
+
+
+def _sweep(ranks: dict[int, int]) -> _Score:
+    def score(graph: _Neighbours, variable: int, is_in_front: bool) -> tuple[float, ...]:
+        width = len(graph[variable])
+        return (width if is_in_front or width <= 2 else math.inf), ranks[variable]
+
+    return score
+
+
+def _breadth_first(neighbours: _Neighbours, starts: Iterable[int]) -> dict[int, int]:
+    ranks: dict[int, int] = {}
+    for start in starts:
+        for variable in (found := [start]):
+            if variable not in ranks:
+                ranks[variable] = len(ranks)
+                found += neighbours[variable]
+    return ranks
