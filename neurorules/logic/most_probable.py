@@ -53,13 +53,14 @@ def _decisive(formula: Formula, required: Sequence[Ref], world: World, budget: i
 
 def _pick(program: Program, group: Group, index: int, decisive: bool) -> Pick:
     assert isinstance(group.weights, Fixed)
-    clause = program.clauses[group.clause]
+    clause = program.clauses[group.clause] if group.clause >= 0 else None  # a built-in's draw has none
     heads = [
-        negation(atom) if head.negated else atom for atom, head in zip(group.atoms, clause.heads, strict=True)
+        negation(atom) if clause and clause.heads[place].negated else atom
+        for place, atom in enumerate(group.atoms)
     ]
     if index == len(heads):
         literal, probability = negation(chain(";", heads)), remainder(group.weights.probabilities)
     else:
         literal, probability = heads[index], group.weights.probabilities[index]
-    line = clause.position.line if clause.position else 0
+    line = clause.position.line if clause and clause.position else 0
     return Pick(spelt(literal), probability, line, by_rule=group.conditional, decisive=decisive)

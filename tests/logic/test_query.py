@@ -138,3 +138,9 @@ def test_the_explanation_is_the_likeliest_world_by_brute_force(seed):
     assert explanation.probability == pytest.approx(best)
     decisive = {pick.literal[-1]: len(pick.literal) == 1 for pick in explanation.picks if pick.decisive}
     assert all(world in proving for world in worlds if decisive.items() <= world.items())
+
+
+def test_an_explanation_names_the_draw_of_a_built_in():
+    text = ":- use_module(library(lists)). query(red). red :- select_weighted(id, [1, 3], [a, b], b, _)."
+    (pick,) = query(parse_program(text), explain=True).explanations["red"].picks
+    assert (pick.literal, pick.probability, pick.line) == ("select_weighted(id,[1, 3],[a, b],b,[a])", 0.75, 0)
