@@ -137,7 +137,7 @@ class GraphAdapter(ProgramAdapter):
 
 class GraphOnTable(OnTable[GraphModel]):
     def explain(self, row: int, *, fixed: Collection[str] = ()) -> RowExplanation:
-        return explain_graph_row(self.decider, self.rows, row, list(self.held(fixed)))
+        return explain_graph_row(self.decider, self.rows, row, self.held(fixed))
 
     def check_export(self, to: str) -> tuple[str, ExportCheck]:
         graph = self.decider.graph

@@ -21,7 +21,7 @@ from neurorules.tabular.rules import TableProgram
 
 class RulesOnTable(OnTable[TableProgram]):
     def explain(self, row: int, *, fixed: Collection[str] = ()) -> RowExplanation:
-        return explain_row(self.decider, self.rows, row, list(self.held(fixed)))
+        return explain_row(self.decider, self.rows, row, self.held(fixed))
 
     def engine_cases(self, to: str) -> Cases:
         atoms = class_queries(self.decider.target)

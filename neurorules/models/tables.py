@@ -74,13 +74,11 @@ class OnTable(Bound, Generic[Decider]):
             return encode(self.table, self.declared, only=columns)
         return self.rows
 
-    def held(self, fixed: Collection[str]) -> Iterator[str]:
-        """The predicates of the columns that a user named. One that the model does not know never changes."""
-        for name in fixed:
-            if column := find_column(name, self.declared.columns):
-                yield column.predicate
-            elif not self.table.has(name):
-                raise self.table.absent([name], " to hold fixed")
+    def held(self, fixed: Collection[str]) -> list[str]:
+        """A column of the table that the model does not know never changes, so it need not be held."""
+        columns = self.declared.columns
+        found = ((name, find_column(name, columns)) for name in fixed)
+        return [own.name if own else name for name, own in found if own or not self.table.has(name)]
 
     def accuracy_of(self, other: TableModel) -> float:
         assert self.labels is not None

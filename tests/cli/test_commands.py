@@ -138,7 +138,7 @@ def test_minimise_writes_a_program_that_compare_proves_equal(folder):
         ("export rules.nr --to problog -o out.bag", "goes in a .pl file, not in a .bag"),
         ("export rules.nr -o out.nrm --check rows.csv", "goes in a .pl file"),
         ("predict rules.nr rows.csv -o out.XLSX", "goes in a .csv file"),
-        ("explain rules.nr rows.csv --row 1 --fix odour", "Did you mean 'odor'"),
+        ("explain rules.nr rows.csv --row 1 --fix odour", "Did you mean odor"),
         ("explain images.nrm rows.csv --row 1", "cannot read images.nrm"),
         ("compare rules.nr broken.nr", "broken.nr:1:7"),
         ("compare rules.nr typo.nr", "did you mean odor/1"),
