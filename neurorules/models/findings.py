@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from markupsafe import Markup
 
@@ -21,10 +22,20 @@ class Sentence:
 
 
 @dataclass(frozen=True)
+class Sample:
+    """An example on which a rule fires. `picture` is a `data:` address."""
+
+    name: str
+    is_wrong: bool
+    picture: str | None = None
+
+
+@dataclass(frozen=True)
 class RuleLine:
     """A rule or an edge. `weight` is a rule's probability or an edge's signed weight.
 
     A fallback, which is a default or a background probability, is listed but not counted as a rule.
+    `note` names any other kind of rule.
     """
 
     sentence: Sentence
@@ -33,6 +44,8 @@ class RuleLine:
     weight: float | None
     coverage: Coverage
     is_fallback: bool = False
+    note: str = ""
+    samples: tuple[Sample, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -62,13 +75,29 @@ class Gallery:
 
 @dataclass(frozen=True)
 class Section:
-    """A part of the page that only one kind of model has. The first line of `table` is its header."""
+    """A part of the page that only one kind of model has. The first line of `table` is its header.
+
+    `curve` is the accuracy against the number of what `axis` names. A section that `leads` stands before
+    the rules, and any other before the mistakes.
+    """
 
     heading: str
     about: str
     drawing: Markup | None = None
     galleries: tuple[Gallery, ...] = ()
     table: Sequence[Sequence[object]] = ()
+    curve: Curve | None = None
+    axis: str = ""
+    leads: bool = True
+
+
+@dataclass(frozen=True)
+class Headline:
+    """A share that stands beside the accuracy."""
+
+    title: str
+    share: float
+    note: str
 
 
 @dataclass(frozen=True)
@@ -85,6 +114,7 @@ class Mistake:
     remark: str = ""
     cells: tuple[tuple[str, str], ...] = ()
     readings: tuple[Reading, ...] = ()
+    picture: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,6 +132,7 @@ class Wording:
     curve: str = "This program, cut down to its most useful rules."
     acting: str = "Rules that fire"
     none_acting: str = "No rule fires."
+    cells: str = "The cells that the model reads"
     changes: str = (
         "With each comes a change that alters the answer, in the fewest cells unless noted. "
         "That describes the model, and not a cause in the world."
@@ -113,8 +144,8 @@ class Findings:
     """`size` counts the model's parts, by singular noun. `texts` are whole programs, by title.
 
     `otherwise` states a default that the program leaves implicit. `mistakes` has one entry for each example
-    that was asked about, or none. `sections` come first on the page. `splits` is the size of the decision
-    tree that the model is held against, if its `Bound` has `labelled_rows`.
+    that was asked about, or none. `splits` is the size of the decision tree that the model is held
+    against, if its `Bound` has `labelled_rows`. `figures` are further keys of the report's JSON.
     """
 
     size: dict[str, int]
@@ -127,4 +158,6 @@ class Findings:
     mistakes: tuple[Mistake, ...] = ()
     sections: tuple[Section, ...] = ()
     splits: int | None = None
+    headlines: tuple[Headline, ...] = ()
+    figures: dict[str, Any] = field(default_factory=dict)
     wording: Wording = field(default_factory=Wording)

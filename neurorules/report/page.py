@@ -5,8 +5,9 @@ from __future__ import annotations
 import base64
 import hashlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import metadata
 from itertools import zip_longest
 from pathlib import Path
@@ -17,12 +18,11 @@ from markupsafe import Markup
 from neurorules.errors import DataError
 from neurorules.files import PathLike, check_ending, write_text
 from neurorules.logic.verdict import Comparison
-from neurorules.models.findings import Mistake
+from neurorules.models.findings import Mistake, Section
 from neurorules.models.loading import as_model
 from neurorules.models.protocol import Bound, Model
 from neurorules.operations.compare import compare
 from neurorules.report.calibration import calibration
-from neurorules.report.chart import chart
 from neurorules.report.rendering import asset, render, share, verdict_word
 from neurorules.report.scores import class_counts, confusion, telling_mistakes
 from neurorules.words import counted
@@ -91,12 +91,20 @@ class Report:
             mistakes=list(zip_longest(self._mistakes, found.mistakes, fillvalue=Mistake())),
             comparison=self._comparison,
             sources=self._sources,
-            chart=found.curve and scores and chart(found.curve, scores.baseline),
+            own_sections=self._own_sections,
             style=style,
             script=script,
             policy=_policy(style, script),
             version=metadata.version("neurorules"),
         )
+
+    def _own_sections(self, macro: Callable[[Section], str], *, leading: bool) -> list[tuple[object, ...]]:
+        """The adapter's sections, in the form in which the page lists its shared ones."""
+        return [
+            (each.heading.lower().replace(" ", "-"), each.heading, True, partial(macro, each))
+            for each in self._found.sections
+            if each.leads == leading
+        ]
 
     def save(self, path: PathLike) -> None:
         """Write the page, whole or not at all."""
@@ -104,16 +112,15 @@ class Report:
         write_text(path, self.html)
 
     def as_dict(self) -> dict[str, Any]:
-        scores, unmeasured = (
-            self._scores,
-            dict.fromkeys(("auc", "log_loss", "calibration_error", "yardsticks")),
-        )
+        scores = self._scores
+        unmeasured = dict.fromkeys(("auc", "log_loss", "calibration_error", "yardsticks"))
         return {
             "kind": self._bound.model.kind,
             "rows": len(self._bound),
             **{f"{noun}s": count for noun, count in self._found.size.items()},
             "accuracy": scores and scores.accuracy,
             **(self._calibration.as_dict() if self._calibration else unmeasured),
+            **self._found.figures,
             "mistakes": scores and scores.labelled - scores.right,
             "equivalent": None if self._comparison is None else self._comparison.equivalent,
         }
@@ -124,6 +131,7 @@ class Report:
         line = f"{size}; {counted(len(self._bound), self._bound.unit)}; {score}"
         if self._calibration and self._calibration.own.auc is not None:
             line += f", AUC {self._calibration.own.auc:.3f}"
+        line += "".join(f"; {each.title.lower()} {share(each.share)}" for each in self._found.headlines)
         if self._comparison is not None:
             line += f"; against {self._sources.known}: {verdict_word(self._comparison).lower()}"
         return line

@@ -16,6 +16,7 @@ from neurorules.logic.compare.result import Difference
 from neurorules.logic.verdict import Comparison, Counterexample
 from neurorules.models.loading import as_model
 from neurorules.models.sentences import definitions
+from neurorules.report.chart import chart
 from neurorules.tabular.difference import DifferingRow
 from neurorules.tabular.rows import shown
 from neurorules.words import counted, percent
@@ -97,6 +98,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update(
         answer=_answer,
+        chart=chart,
         counted=counted,
         decisive=_decisive,
         highlighted=highlighted,

@@ -6,7 +6,8 @@ const rules = list ? Array.from(list.tBodies[0].rows) : [];
 const controls = document.querySelector(".controls");
 const filter = document.getElementById("filter");
 const outcome = document.getElementById("outcome");
-const texts = new Map(rules.map((rule) => [rule, rule.querySelector(".words").textContent.toLowerCase()]));
+const textOf = (rule) => [...rule.querySelectorAll(".words > :not(.samples)")].map((part) => part.textContent).join(" ");
+const texts = new Map(rules.map((rule) => [rule, textOf(rule).toLowerCase()]));
 
 function sortBy(heading) {
   const key = heading.dataset.key;
