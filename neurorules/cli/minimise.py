@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,6 +12,7 @@ from neurorules.cli.tables import open_table, reading_options
 from neurorules.files import check_destination
 from neurorules.models.loading import save
 from neurorules.operations import minimise as minimising
+from neurorules.tabular.minimise import TIMEOUT
 
 
 @click.command()
@@ -19,14 +21,22 @@ from neurorules.operations import minimise as minimising
 @click.option(
     "--data", type=FILE, help="A table that gives the columns' values, for rules with no directives."
 )
+@click.option(
+    "--timeout",
+    type=float,
+    default=TIMEOUT,
+    show_default=True,
+    metavar="SECONDS",
+    help="Stop then, with the shortest program so far.",
+)
 @target_option
 @reading_options
 @json_option
-def minimise(model: Path, output: Path | None, data: Path | None, target: str | None, as_json: bool) -> None:
+def minimise(model: Path, output: Path | None, data: Path | None, as_json: bool, **settings: Any) -> None:
     """Shorten rules over a table. The result is proved to decide every possible row as MODEL does."""
     if output is not None:
         check_destination(output, model, data)
-    result = minimising.minimise(model, data and open_table(data), target=target)
+    result = minimising.minimise(model, data and open_table(data), **settings)
     if output is not None:
         save(result.program, output)
     if output is None and not as_json:

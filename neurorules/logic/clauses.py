@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 
-import pysolvers  # type: ignore[import-not-found]
-from pysat.card import CardEnc, EncType
 from pysat.solvers import Solver
 
 from neurorules.errors import LimitError
 from neurorules.logic.formula import FALSE, TRUE, Choice, Formula, Input, Ref, fold
 
 _CONFLICT_BUDGET = 2_000_000
+# PySAT's own handler of Ctrl-C raises its own error, and leaves the process deaf to the next one. So the
+# solver runs without it, in slices between which Python sees the signal.
+_CONFLICTS_PER_SLICE = 2_000
 
 
 class Clauses:
-    """An incremental SAT problem. Equal gates share one literal, and `TRUE` and `FALSE` are literals too."""
+    """An incremental SAT problem. Equal gates share one literal, and `TRUE` and `FALSE` are literals too.
 
-    def __init__(self) -> None:
+    All its solves share one budget of conflicts, and end at `deadline`, a time of `time.monotonic`.
+    """
+
+    def __init__(self, deadline: float = math.inf) -> None:
+        self._deadline = deadline
         self._solver = Solver(name="glucose4", bootstrap_with=[[TRUE]])
         self._last_variable = TRUE
         self._gates: dict[frozenset[int], int] = {}
@@ -35,12 +42,17 @@ class Clauses:
         if count >= len(literals):
             return
         if count == 1 and len(literals) <= 8:
-            clauses = [[-a, -b] for a, b in combinations(literals, 2)]
-        else:
-            encoding = CardEnc.atmost(list(literals), count, self._last_variable, encoding=EncType.seqcounter)
-            clauses, self._last_variable = encoding.clauses, max(self._last_variable, encoding.nv)
-        for clause in clauses:
-            self.require_any([-when, *clause])
+            for one, other in combinations(literals, 2):
+                self.require_any([-when, -one, -other])
+            return
+        # Sinz's sequential counter: `reached[k]` holds once k of the literals so far do.
+        reached = [TRUE, *[FALSE] * count]
+        for literal in literals:
+            self.require_any([-when, -literal, -reached[count]])
+            before, reached = reached, [TRUE, *(self.variable() for _ in range(count))]
+            for k in range(1, count + 1):
+                self.require_any([-before[k], reached[k]])
+                self.require_any([-literal, -before[k - 1], reached[k]])
 
     def one_of(self, count: int) -> list[int]:
         """New literals, of which exactly one holds."""
@@ -79,15 +91,14 @@ class Clauses:
         return fold(formula, refs, leaf, self.all_of, self.any_of)
 
     def solve(self, assumptions: Iterable[int] = ()) -> bool:
-        self._model = None
-        self._solver.conf_budget(_CONFLICT_BUDGET)
-        try:
-            satisfiable = self._solver.solve_limited(list(assumptions))
-        except pysolvers.error as error:  # how PySAT reports the Ctrl-C that it has caught
-            raise KeyboardInterrupt from error
-        if satisfiable is None:
-            raise LimitError(f"the SAT solver found no answer within {_CONFLICT_BUDGET:,} conflicts")
-        return bool(satisfiable)
+        self._model, assumed = None, list(assumptions)
+        while time.monotonic() < self._deadline:
+            self._solver.conf_budget(_CONFLICTS_PER_SLICE)
+            if (satisfiable := self._solver.solve_limited(assumed, expect_interrupt=True)) is not None:
+                return bool(satisfiable)
+            if self._solver.accum_stats()["conflicts"] > _CONFLICT_BUDGET:
+                raise LimitError(f"the SAT solver found no answer within {_CONFLICT_BUDGET:,} conflicts")
+        raise LimitError("the time is up")
 
     def core(self) -> set[int]:
         """Some of the last assumptions that cannot hold together, after `solve` found no solution."""

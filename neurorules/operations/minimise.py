@@ -9,10 +9,13 @@ from neurorules.tabular import minimise as shortening
 from neurorules.tabular.rules import TableProgram
 
 
-def minimise(program: Any, data: Any = None, *, target: str | None = None) -> shortening.Minimised:
+def minimise(
+    program: Any, data: Any = None, *, target: str | None = None, timeout: float = shortening.TIMEOUT
+) -> shortening.Minimised:
     """A shorter program that is proved to decide every possible row alike, as the result's `program`.
 
-    For rules with no directives, `data` says which values each column can have.
+    For rules with no directives, `data` says which values each column can have. After `timeout` seconds, the
+    result is the shortest program so far.
     """
     rules = as_model(as_model(program).rules("minimised"))
-    return shortening.minimise(cast(TableProgram, rules.guarded(data, target=target)))
+    return shortening.minimise(cast(TableProgram, rules.guarded(data, target=target)), timeout)

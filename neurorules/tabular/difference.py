@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -124,12 +125,13 @@ def differences(
     labels: np.ndarray | None = None,
     *,
     proved: bool = False,
+    deadline: float = math.inf,
 ) -> Differences:
     """Compare two models that are bound to the same columns. `labels` index the first's classes.
 
-    `proved` says that the caller has shown them equal already.
+    `proved` says that the caller has shown them equal already. `deadline` is as for `Clauses`.
     """
-    pair = Pair(first, second)
+    pair = Pair(first, second, deadline)
     data, found = (None, []) if rows is None else pair.on_data(rows, labels)
     if proved:
         return Differences(equivalent=True, agreement=1.0, data=data)
@@ -163,8 +165,8 @@ def distinct(found: Sequence[DifferingRow]) -> tuple[DifferingRow, ...]:
 class Pair:
     """Two models over one space of rows."""
 
-    def __init__(self, first: GuardedModel, second: GuardedModel) -> None:
-        self.models = (first, second)
+    def __init__(self, first: GuardedModel, second: GuardedModel, deadline: float = math.inf) -> None:
+        self.models, self._deadline = (first, second), deadline
         self.memberships = [*first.memberships, *second.memberships]
         self.space = space_of(first, second, pieces=_SURVEY_PIECES)
         self._as_first = np.array(shared_classes(target_of(first), target_of(second)))
@@ -208,7 +210,7 @@ class Pair:
         raise LimitError("bounds on the fuzzy inputs cannot rule one out")
 
     def _by_solver(self) -> list[DifferingRow]:
-        prover = Prover(self.space)
+        prover = Prover(self.space, deadline=self._deadline)
         first, second = map(prover.decisions, self.models)
         pairs = [(first[i], own) for i, own in zip(self._as_first, second, strict=True) if i < len(first)]
         row = prover.find(-prover.clauses.any_of(map(prover.clauses.all_of, pairs)))

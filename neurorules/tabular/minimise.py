@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from neurorules.errors import LimitError, NeurorulesError
+from neurorules.errors import LimitError, NeurorulesError, SettingError
 from neurorules.language.goals import CallGraph, calls, is_question
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Statement, variables
@@ -19,7 +20,9 @@ from neurorules.tabular.rules import TableProgram
 from neurorules.tabular.space import space_of
 from neurorules.words import counted
 
-# Pruning grounds the program once for each goal, so a longer one is only rewritten.
+TIMEOUT = 10.0
+
+# Pruning grounds the program once for each goal, so a longer one is pruned only if it cannot be rewritten.
 _MOST_PRUNED = 150
 
 
@@ -33,41 +36,56 @@ class Size(NamedTuple):
 
 @dataclass(frozen=True)
 class Minimised:
-    """`program` is proved to decide as the original does. It is the original if nothing shorter was found."""
+    """`program` is proved to decide as the original does. It is the original if nothing shorter was found.
+
+    With `timed_out`, it is the shortest that was found in the time.
+    """
 
     program: Program
     before: Size
     after: Size
     dropped_probabilities: bool = False
+    timed_out: bool = False
 
     def as_dict(self) -> dict[str, Any]:
         return {
             **self.after._asdict(),
             "before": self.before._asdict(),
             "equivalent": True,
+            "timed_out": self.timed_out,
             "program": str(self.program),
         }
 
     def __str__(self) -> str:
+        lines = [f"From {self.before} to {self.after}, proved to decide alike on every possible row."]
         if self.after == self.before:
-            return f"Nothing shorter was found than its {self.before}."
-        note = "\nThe new rules have no probabilities; learn --known --refit fits them."
-        text = f"From {self.before} to {self.after}, proved to decide alike on every possible row."
-        return text + note * self.dropped_probabilities
+            lines = [f"Nothing shorter was found than its {self.before}."]
+        if self.dropped_probabilities:
+            lines.append("The new rules have no probabilities; learn --known --refit fits them.")
+        if self.timed_out:
+            lines.append("The search ran out of time. With a larger --timeout it may find a shorter program.")
+        return "\n".join(lines)
 
 
-def minimise(model: TableProgram) -> Minimised:
-    before = _size(model)
-    best = pruned(model) if before.literals <= _MOST_PRUNED else model
-    is_rewritten = False
+def minimise(model: TableProgram, timeout: float = TIMEOUT) -> Minimised:
+    """Rewriting may take half of `timeout`, in seconds, and pruning the rest."""
+    if not timeout > 0:
+        raise SettingError(f"the timeout must be a number of seconds above 0, not {timeout}")
+    before, halfway, deadline = _size(model), time.monotonic() + timeout / 2, time.monotonic() + timeout
+    fresh = None
     with suppress(LimitError):
-        if (program := rewritten(model, _size(best).literals)) is not None:
+        if (program := rewritten(model, before.literals, halfway)) is not None:
             fresh = TableProgram(program, model.vocabulary)
-            if _size(fresh) < _size(best) and differences(model, fresh):
-                best, is_rewritten = fresh, True
+    timed_out = time.monotonic() > halfway
+    if fresh and not (_size(fresh) < before and differences(model, fresh, deadline=deadline)):
+        fresh = None
+    best = model if fresh and before.literals > _MOST_PRUNED else pruned(model, deadline)
+    if fresh and _size(fresh) < _size(best):
+        best = fresh
+    timed_out |= time.monotonic() > deadline
     if (after := _size(best)) >= before:
-        return Minimised(model.program, before, before)
-    return Minimised(best.program, before, after, is_rewritten and bool(model.formula.groups))
+        return Minimised(model.program, before, before, timed_out=timed_out)
+    return Minimised(best.program, before, after, best is fresh and bool(model.formula.groups), timed_out)
 
 
 def _size(model: TableProgram) -> Size:
@@ -76,17 +94,19 @@ def _size(model: TableProgram) -> Size:
     return Size(count_literals(model.program, about_classes), len(rules))
 
 
-def pruned(model: TableProgram) -> TableProgram:
+def pruned(model: TableProgram, deadline: float) -> TableProgram:
     """Less the clauses and goals that no decision depends on. What stays keeps its form and weights."""
     rows = space_of(model).sample(2000)
     expected = predicted(model, rows)
 
     def if_equivalent(statements: list[Statement]) -> TableProgram | None:
+        if time.monotonic() > deadline:
+            return None
         try:
             trial = TableProgram(replace(model.program, statements=tuple(statements)), model.vocabulary)
             # Most trials fail, and a sample shows that sooner than a proof.
             alike = trial.class_atoms == model.class_atoms and (predicted(trial, rows) == expected).all()
-            return trial if alike and differences(model, trial) else None
+            return trial if alike and differences(model, trial, deadline=deadline) else None
         except NeurorulesError:  # such as a variable that the dropped goal had bound
             return None
 
@@ -94,21 +114,26 @@ def pruned(model: TableProgram) -> TableProgram:
     # A helper becomes idle only once its callers are gone, so go round until nothing more drops.
     while best is not before:
         before = best
-        for place in reversed(range(len(best.program.statements))):
-            count = len(best.program.statements)
-            while len(best.program.statements) == count and (
-                shorter := next(filter(None, map(if_equivalent, _shorter(best, place))), None)
-            ):
+        # Whole clauses go first: they save the most, if the time runs out.
+        for place in _clause_places(best):
+            statements = list(best.program.statements)
+            best = if_equivalent(statements[:place] + statements[place + 1 :]) or best
+        for place in _clause_places(best):
+            while shorter := next(filter(None, map(if_equivalent, _with_a_goal_less(best, place))), None):
                 best = shorter
     return best
 
 
-def _shorter(model: TableProgram, place: int) -> Iterator[list[Statement]]:
+def _clause_places(model: TableProgram) -> list[int]:
+    """From the last, so that dropping one moves none of those that are still to come."""
+    statements = enumerate(model.program.statements)
+    return [place for place, each in statements if isinstance(each, Clause) and not is_question(each)][::-1]
+
+
+def _with_a_goal_less(model: TableProgram, place: int) -> Iterator[list[Statement]]:
     statements = list(model.program.statements)
     clause, before, after = statements[place], statements[:place], statements[place + 1 :]
-    if not isinstance(clause, Clause) or is_question(clause):
-        return
-    yield before + after
+    assert isinstance(clause, Clause)
     about_classes = {atom.signature for atom in model.class_atoms if atom is not None}
     for index, goal in enumerate(clause.body):
         if any(call.signature in about_classes for call in calls(replace(clause, body=(goal,)))):

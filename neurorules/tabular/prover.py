@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
@@ -28,9 +29,9 @@ class Prover:
     a clause that rules out that mistake, until a solution stands or none is left.
     """
 
-    def __init__(self, space: RowSpace, steps: int | None = None) -> None:
+    def __init__(self, space: RowSpace, steps: int | None = None, deadline: float = math.inf) -> None:
         self.space = space
-        self.clauses = Clauses()
+        self.clauses = Clauses(deadline)
         self.options = {name: self.clauses.one_of(len(options)) for name, options in space.options.items()}
         self._steps = PROOF_STEPS if steps is None else steps
         self._arithmetic = {condition: self._arithmetic_literal(condition) for condition in space.arithmetic}

@@ -29,6 +29,7 @@ Cube: TypeAlias = tuple[int, ...]
 """A rule's body, as places in the list of literals."""
 
 _ROUNDS = 40
+_STEPS = 50_000
 # A first cover is seldom the best, so it may overshoot this much before it is given up.
 _OVERSHOOT = 3
 
@@ -101,9 +102,9 @@ def body_of(literals: Sequence[Literal], vocabulary: Vocabulary) -> list[Term]:
     return body
 
 
-def rewritten(model: TableProgram, most_literals: int) -> Program | None:
+def rewritten(model: TableProgram, most_literals: int, deadline: float) -> Program | None:
     """None where that takes more than `most_literals`."""
-    prover = Prover(space_of(model), steps=50_000)
+    prover = Prover(space_of(model), _STEPS, deadline)
     literals = literals_of(prover)
     if model.program.vocabulary is None:
         # The values that such a program does not name are placeholders, or one table's.

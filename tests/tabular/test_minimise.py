@@ -1,9 +1,12 @@
 import itertools
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 
 import neurorules as nr
+from neurorules.logic import clauses
+from neurorules.tabular import minimise
 from tests.tabular import oracle
 
 
@@ -55,3 +58,18 @@ def test_a_helper_that_saves_literals_stays():
 def test_the_placeholder_for_unnamed_values_never_enters_a_rule():
     program = nr.parse("y :- \\+ c(r), \\+ c(g).")
     assert nr.minimise(program).program == program
+
+
+def test_when_the_time_is_up_the_shortest_program_so_far_comes_back(monkeypatch):
+    program = nr.parse("".join(f"y :- a{n}. y :- a{n}, b. " for n in range(4)))
+    ticks = itertools.count()
+    clock = SimpleNamespace(monotonic=lambda: next(ticks))
+    for module in (minimise, clauses):
+        monkeypatch.setattr(module, "time", clock)
+    result = nr.minimise(program, timeout=10)
+    assert result.timed_out
+    assert (4, 4) < result.after < result.before
+    assert "--timeout" in str(result)
+    monkeypatch.undo()
+    assert nr.compare(program, result.program)
+    assert (nr.minimise(program).after, nr.minimise(program).timed_out) == ((4, 4), False)
