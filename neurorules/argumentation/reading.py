@@ -7,7 +7,7 @@ from neurorules.argumentation.parts import Argument, Edge, Semantics
 from neurorules.errors import Diagnostic, ProgramError
 from neurorules.language.program import Program, Source
 from neurorules.language.spelling import nearest
-from neurorules.language.syntax import Clause, Directive, Head, ListTerm, Number, Signature, Struct, Term
+from neurorules.language.syntax import Clause, Directive, Head, ListTerm, Number, Struct, Term
 from neurorules.tabular.column_tests import HEIGHTS, Membership
 
 _FORMS = {
@@ -15,15 +15,6 @@ _FORMS = {
     "supports": "supports(From, To, Weight).",
     "attacks": "attacks(From, To, Weight).",
 }
-
-
-def is_argument_program(program: Program) -> bool:
-    """True with a `semantics` directive, or with `argument/2` in a program that is not plain ProbLog."""
-    if any(_name(directive) == "semantics" for directive in program.directives):
-        return True
-    asks = Signature("query", 1) in program.defined
-    probabilistic = any(head.probability is not None for clause in program.clauses for head in clause.heads)
-    return Signature("argument", 2) in program.defined and not asks and not probabilistic
 
 
 def read_graph(program: Program) -> ArgumentGraph:

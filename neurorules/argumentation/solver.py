@@ -61,6 +61,9 @@ MOST_ROUNDS = 10_000
 SETTLED = 1e-13
 """A cyclic graph has converged once no strength moves by more than this in a round."""
 
+WINDOW, PROGRESS = 100, 0.7
+"""Steps are halved whenever a window of rounds does not shrink the largest move to this share."""
+
 _NARROWING_ROUNDS = 30
 
 
@@ -145,17 +148,23 @@ class Solver:
     def _iterate(self, bases: np.ndarray) -> np.ndarray:
         strengths, targets = bases.copy(), self._all.targets
         moving = np.arange(bases.shape[1])
-        for _ in range(MOST_ROUNDS):
+        steps, earlier = np.ones(len(moving)), np.full(len(moving), np.inf)
+        for number in range(1, MOST_ROUNDS + 1):
             state = strengths[:, moving]
             updated = self._update(self._all, bases[:, moving], state, state)
-            strengths[targets[:, None], moving] = updated
+            strengths[targets[:, None], moving] = updated + (1 - steps[moving]) * (state[targets] - updated)
             moves = np.abs(updated - state[targets])
-            moving = moving[moves.max(axis=0) > SETTLED]
+            largest = moves.max(axis=0)
+            if number % WINDOW == 0:
+                steps[moving[largest > PROGRESS * earlier[moving]]] /= 2
+                earlier[moving] = largest
+            moving = moving[largest > SETTLED]
             if not len(moving):
                 return strengths
         worst, case = np.unravel_index(np.argmax(moves), moves.shape)
         raise InferenceError(
-            f"{self._graph.source.name}: the strengths do not converge: after {MOST_ROUNDS:,} rounds "
+            f"{self._graph.source.name}: the strengths do not converge, even in small steps: "
+            f"after {MOST_ROUNDS:,} rounds "
             f"{self._graph.arguments[targets[worst]].name} still moves from "
             f"{state[targets[worst], case]:.6g} to {updated[worst, case]:.6g}; lower the weights on a cycle"
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from neurorules.cli.output import FILE, emit, json_option, target_option
+from neurorules.cli.output import FILE, emit, json_option, semantics_option, target_option
 from neurorules.cli.query import budget_options
 from neurorules.cli.tables import open_table, reading_options, table_layout
 from neurorules.models.loading import as_model
@@ -23,17 +23,20 @@ from neurorules.operations import compare as comparing
     "-q", "--query", "queries", multiple=True, metavar="ATOM", help="Compare the answers to this. Repeatable."
 )
 @budget_options
+@semantics_option
 @target_option
 @reading_options
 @json_option
-def compare(first: Path, second: Path, data: Path | None, as_json: bool, **settings: Any) -> None:
+def compare(
+    first: Path, second: Path, data: Path | None, semantics: str | None, as_json: bool, **settings: Any
+) -> None:
     """Prove that two models decide alike on every possible input, or show where they differ.
 
     The exit status is 0 if they are proved equivalent, and 1 if not.
     """
     encoding = None if data else table_layout().encoding
-    models = as_model(first, encoding=encoding), as_model(second, encoding=encoding)
-    result = comparing.compare(*models, data and open_table(data), **settings)
+    one, other = [as_model(path, encoding=encoding, semantics=semantics) for path in (first, second)]
+    result = comparing.compare(one, other, data and open_table(data), **settings)
     emit(result, as_json)
     if not result:
         raise click.exceptions.Exit(1)

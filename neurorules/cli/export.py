@@ -7,7 +7,15 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from neurorules.cli.output import FILE, emit_json, json_option, note, output_option, target_option
+from neurorules.cli.output import (
+    FILE,
+    emit_json,
+    json_option,
+    note,
+    output_option,
+    semantics_option,
+    target_option,
+)
 from neurorules.cli.tables import reading_options, table_layout
 from neurorules.files import check_destination, check_ending, write_text
 from neurorules.models.data import DataFile
@@ -36,11 +44,18 @@ _OWN_QUERIES = Path("<queries>")
     help="Run the real engine on the export, for each row of DATA or else for the model's own queries, "
     "and compare its probabilities with ours.",
 )
+@semantics_option
 @target_option
 @reading_options
 @json_option
 def export(
-    model: Path, to: str, output: Path | None, check: Path | None, target: str | None, as_json: bool
+    model: Path,
+    to: str,
+    output: Path | None,
+    check: Path | None,
+    semantics: str | None,
+    target: str | None,
+    as_json: bool,
 ) -> None:
     """Write MODEL for ProbLog or DeepProbLog. An argument graph also exports to bag, dot and svg.
 
@@ -51,7 +66,7 @@ def export(
         if click.get_current_context().get_parameter_source("to") is ParameterSource.DEFAULT:
             to = next((name for name, own in exporting.FORMATS.items() if output.suffix.lower() in own), to)
     data = None if check is None or check == _OWN_QUERIES else DataFile(check, table_layout())
-    loaded = as_model(model, encoding=None if data else table_layout().encoding)
+    loaded = as_model(model, encoding=None if data else table_layout().encoding, semantics=semantics)
     text, verdict = "" if check else loaded.export(to), None
     if output is not None:
         check_ending(output, f"an export to {to}", *exporting.FORMATS[to])

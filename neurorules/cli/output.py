@@ -19,6 +19,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The file's encoding, such as cp1250.  [default: detected]"
 )
+semantics_option = click.option(
+    "--semantics",
+    metavar="NAME",
+    help="For an argument graph, such as a .bag file: mlp, dfquad, euler or quadratic_energy.",
+)
 target_option = click.option(
     "--target", metavar="COLUMN", help="What is predicted, where the model does not declare it."
 )

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 
 import click
 
-from neurorules.cli.output import FILE, emit, json_option
+from neurorules.cli.output import FILE, emit, json_option, semantics_option
 from neurorules.logic.graph import COMPILE_BUDGET
 from neurorules.logic.grounding import DEFAULT_BUDGET
+from neurorules.models.loading import as_model
 from neurorules.models.queries import ENGINES
 from neurorules.operations import query as querying
 
@@ -58,10 +59,11 @@ def budget_options(function: _Function) -> _Function:
     metavar="SECONDS",
     help="The time that ProbLog may take.",
 )
+@semantics_option
 @json_option
-def query(model: Path, as_json: bool, **settings: Any) -> None:
+def query(model: Path, semantics: str | None, as_json: bool, **settings: Any) -> None:
     """Answer a program's queries, or give each argument's strength.
 
     Probabilities are exact, and conditional on the program's evidence.
     """
-    emit(querying.query(model, **settings), as_json)
+    emit(querying.query(as_model(model, semantics=semantics), **settings), as_json)

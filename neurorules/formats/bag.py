@@ -16,6 +16,7 @@ from neurorules.argumentation.parts import Argument, Edge, Semantics
 from neurorules.errors import NeurorulesWarning, UnsupportedError
 from neurorules.language.program import Source
 from neurorules.language.syntax import Node, Number, Position, Struct, Term
+from neurorules.words import counted
 
 _FORMS = (
     "write arg(name, score), att(from, to) or sup(from, to); an edge may have a weight as its third field"
@@ -33,10 +34,15 @@ def parse_bag(text: str, name: str = "<bag>") -> ArgumentGraph:
     parts = [
         part for number, line in enumerate(text.split("\n"), 1) for part in _read_line(line, number, source)
     ]
-    arguments = tuple(part for part in parts if isinstance(part, Argument))
+    if len(distinct := list(dict.fromkeys(parts))) < len(parts):
+        firsts = set(map(id, distinct))
+        repeats = [part for part in parts if id(part) not in firsts]
+        message = f"this statement is a repeat, and counts once ({counted(len(repeats), 'repeat')} in all)"
+        warnings.warn(str(source.diagnostic(repeats[0].origin, message, "", "warning")), NeurorulesWarning, 2)
+    arguments = tuple(part for part in distinct if isinstance(part, Argument))
     if not arguments:
         raise source.error(None, "the file declares no argument", _FORMS)
-    return ArgumentGraph(arguments, tuple(part for part in parts if isinstance(part, Edge)), source=source)
+    return ArgumentGraph(arguments, tuple(part for part in distinct if isinstance(part, Edge)), source=source)
 
 
 def _read_line(line: str, number: int, source: Source) -> Iterator[Argument | Edge]:
@@ -129,7 +135,7 @@ def _losses(graph: ArgumentGraph, names: _Names) -> Iterator[str]:
     if any(len(edge.sources) > 1 for edge in graph.edges):
         yield "a .bag file has no joint edges: each is written as an edge from one more argument, a_and_b"
     if graph.semantics is not Semantics.MLP:
-        yield f"a .bag file does not record the semantics, {graph.semantics}: neurorules reads it back as mlp"
+        yield f"a .bag file does not record the semantics: read it back with --semantics {graph.semantics}"
     if extreme := [each.name for each in graph.arguments if not each.is_input and each.base in (0, 1)]:
         yield f"Uncertainpy can fail on a base score of exactly 0 or 1, such as that of {extreme[0]}"
     if renamed := [name for name in graph.index if names[(name,)] != _bare(name)]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from markupsafe import Markup
 from neurorules.argumentation.explain import explain_graph_row
 from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.argumentation.model import GraphModel, stand_in
-from neurorules.argumentation.parts import Argument, Edge
+from neurorules.argumentation.parts import Argument, Edge, Semantics
 from neurorules.argumentation.solver import query_graph
 from neurorules.errors import Diagnostic, InferenceError, SettingError
 from neurorules.formats.bag import to_bag
@@ -19,6 +20,7 @@ from neurorules.formats.drawing import to_dot, to_svg
 from neurorules.formats.problog.arguments import graph_to_problog
 from neurorules.formats.problog.checking import ExportCheck, check_graph, query_with_problog
 from neurorules.formats.tables import Table
+from neurorules.language.matching import find_name
 from neurorules.language.printer import wrap
 from neurorules.language.program import Program
 from neurorules.language.syntax import Term
@@ -104,6 +106,11 @@ class GraphAdapter(ProgramAdapter):
 
     def rules(self, purpose: str) -> Program:
         raise SettingError(f"{self.name} is an argument graph, and only rules can be {purpose}")
+
+    def under(self, semantics: str) -> GraphAdapter:
+        if (place := find_name(semantics, Semantics)) is None:
+            raise SettingError(f"unknown semantics {semantics}: choose one of {', '.join(Semantics)}")
+        return GraphAdapter(replace(self.graph, semantics=list(Semantics)[place]))
 
     def query(self, question: Question) -> Any:
         if question.goals or question.explain:

@@ -28,8 +28,10 @@ ADAPTERS = {
 """Each kind's adapter, imported on first use. A public class names its kind in `_model_kind`."""
 
 
-def as_model(thing: Any, *, encoding: str | None = None) -> Model:
+def as_model(thing: Any, *, encoding: str | None = None, semantics: str | None = None) -> Model:
     """The adapter for a model of any kind, or for the one in a file."""
+    if semantics is not None:
+        return as_model(thing, encoding=encoding).under(semantics)
     if isinstance(thing, Model):
         return thing
     if isinstance(thing, str | os.PathLike):
@@ -58,8 +60,15 @@ def parse(text: str, *, name: str = "<program>") -> Program | ArgumentGraph:
     return program
 
 
-def load(path: PathLike, *, encoding: str | None = None) -> Program | ArgumentGraph:
-    """Read a `.nr` or `.pl` program, a `.bag` graph, or the program inside a `.nrm` model."""
+def load(
+    path: PathLike, *, encoding: str | None = None, semantics: str | None = None
+) -> Program | ArgumentGraph:
+    """Read a `.nr` or `.pl` program, a `.bag` graph, or the program inside a `.nrm` model.
+
+    `semantics` takes the place of a graph's own. A `.bag` file names none, and otherwise has `mlp`.
+    """
+    if semantics is not None:
+        return as_model(load(path, encoding=encoding), semantics=semantics).subject
     if _is_model_file(path):
         from neurorules.models.storage import read_model_program
 

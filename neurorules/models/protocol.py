@@ -135,6 +135,11 @@ class Model:
         """The program, for work that only rules allow. `purpose` completes "only rules can be"."""
         return self.program
 
+    def under(self, semantics: str) -> Model:
+        raise SettingError(
+            f"{self.name} is {self.noun}, and only an argument graph has a choice of semantics"
+        )
+
     def query(self, question: Question) -> Any:
         from neurorules.models.queries import answer
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from neurorules import parse
 from neurorules.argumentation.solver import Solver, query_graph
 from neurorules.errors import InferenceError, ProgramError, SettingError
-from tests.argumentation.graphs import DIAMOND, LOAN, graphs, reference_strengths, sigmoid
+from tests.argumentation.graphs import DIAMOND, LOAN, graphs, reference_round, reference_strengths, sigmoid
 
 UNIT_DIAMOND = """
 argument(a, 0.8). argument(b, 0.3). argument(h, 0.4). argument(y, 0.6).
@@ -58,11 +58,24 @@ def test_a_mutual_attack_settles_on_its_fixed_point():
     )
 
 
-def test_an_oscillating_graph_is_an_error_that_names_an_argument():
-    graph = parse(
-        "argument(a, 0.99). argument(b, 0.99). attacks(a, b, 10). attacks(b, a, 10).", name="duel.nr"
-    )
-    with pytest.raises(InferenceError, match=r"duel\.nr: the strengths do not converge.* a still moves"):
+def test_strengths_that_swing_settle_in_smaller_steps():
+    attacks = [f"attacks(c{a}, c{b}, 1)." for a in range(6) for b in range(6) if a != b]
+    graph = parse(" ".join([*(f"argument(c{n}, 0.9)." for n in range(6)), *attacks]))
+    assert list(query_graph(graph).strengths.values()) == pytest.approx([0.466381] * 6, abs=1e-6)
+
+
+@pytest.mark.parametrize("semantics", ["mlp", "dfquad", "euler", "quadratic_energy"])
+def test_a_heavy_attack_on_itself_settles_on_a_fixed_point(semantics):
+    graph = parse(f":- semantics({semantics}). argument(a, 0.99). attacks(a, a, 40).")
+    strengths = query_graph(graph).strengths
+    assert reference_round(graph, strengths) == pytest.approx(strengths, abs=1e-10)
+
+
+@pytest.mark.slow
+def test_strengths_that_chase_each_other_for_ever_are_an_error_that_names_an_argument():
+    ring = "attacks(a, b, 30). attacks(b, c, 30). attacks(c, a, 30)."
+    graph = parse(f"argument(a, 0.999999). argument(b, 0.99999). argument(c, 0.9999). {ring}", name="ring.nr")
+    with pytest.raises(InferenceError, match=r"ring\.nr: the strengths do not converge.* [abc] still moves"):
         query_graph(graph)
 
 

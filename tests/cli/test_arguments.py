@@ -96,3 +96,11 @@ def test_graphs_are_learned_and_explained_without_torch():
         "Prediction: refuse"
         in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     )
+
+
+def test_a_bag_file_takes_its_semantics_from_a_flag():
+    Path("g.bag").write_text("arg(a, 0.5)\narg(b, 0.8)\natt(b, a)\n")
+    assert answer("query g.bag --semantics DF-QuAD")["strengths"]["a"] == pytest.approx(0.1)
+    assert "semantics(euler)" in str(load("g.bag", semantics="euler"))
+    assert "under the euler semantics" in answer("export g.bag --semantics euler")["text"]
+    assert "choose one of mlp" in run("query g.bag --semantics eulr", status=2).output

@@ -38,6 +38,13 @@ def test_a_file_as_people_type_it_reads_like_a_clean_one(tmp_path, encoding):
     assert load(tmp_path / "stock.BAG") == parse_bag(PLAIN)
 
 
+def test_a_repeated_statement_counts_once():
+    with pytest.warns(NeurorulesWarning, match=r"x\.bag:6:1: warning: .*counts once \(2 repeats"):
+        assert parse_bag(PLAIN + "att(1, Buy).\narg(b, 0.25)", "x.bag") == parse_bag(PLAIN)
+    with pytest.raises(ProgramError, match="given twice, first on line 4"):
+        parse_bag(PLAIN + "att(1, Buy, 2).")
+
+
 def test_weights_are_kept_with_a_warning_that_the_usual_reader_drops_them():
     with pytest.warns(NeurorulesWarning, match="Uncertainpy.*ignores edge weights, and 4"):
         text = to_bag(parse(DIAMOND))

@@ -13,7 +13,14 @@ from dataclasses import replace
 from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.argumentation.model import GraphModel
 from neurorules.argumentation.parts import Argument, Edge, Semantics, class_atoms
-from neurorules.argumentation.solver import LARGEST_EXPONENT, MOST_ROUNDS, SETTLED, query_graph
+from neurorules.argumentation.solver import (
+    LARGEST_EXPONENT,
+    MOST_ROUNDS,
+    PROGRESS,
+    SETTLED,
+    WINDOW,
+    query_graph,
+)
 from neurorules.formats.problog.export import to_problog
 from neurorules.language.directives import vocabulary_directives
 from neurorules.language.naming import predicate_names
@@ -35,11 +42,21 @@ _INFLUENCES = {
 }
 _ITERATION = f"""
 % The graph has a cycle. Every strength is updated at once, from the base scores, until none moves.
-settled(Bases, Strengths) :- base_scores(Bases, _), settle(Bases, Bases, 1, Strengths).
-settle(Bases, Old, Round, Final) :-
-    Round =< {MOST_ROUNDS}, step(Bases, Old, New), distance(Old, New, D), go_on(D, Bases, New, Round, Final).
-go_on(D, _, New, _, New) :- D =< {SETTLED}.
-go_on(D, Bases, New, Round, Final) :- D > {SETTLED}, Next is Round + 1, settle(Bases, New, Next, Final).
+% Where {WINDOW} rounds do not shrink the largest move D, the strengths swing, and the step H is halved.
+settled(Bases, Strengths) :- base_scores(Bases, _), settle(Bases, Bases, 1, pace(1, 2), Strengths).
+settle(Bases, Old, Round, pace(H, Earlier), Final) :-
+    Round =< {MOST_ROUNDS}, step(Bases, Old, Aim), distance(Old, Aim, D), moved(Old, Aim, H, New),
+    Phase is Round mod {WINDOW}, paced(Phase, D, pace(H, Earlier), Pace),
+    go_on(D, Bases, New, Round, Pace, Final).
+go_on(D, _, New, _, _, New) :- D =< {SETTLED}.
+go_on(D, Bases, New, Round, Pace, Final) :-
+    D > {SETTLED}, Next is Round + 1, settle(Bases, New, Next, Pace, Final).
+paced(Phase, _, Pace, Pace) :- Phase > 0.
+paced(0, D, pace(H, Earlier), pace(H, D)) :- D =< {PROGRESS} * Earlier.
+paced(0, D, pace(H, Earlier), pace(Half, D)) :- D > {PROGRESS} * Earlier, Half is H / 2.
+moved(_, Aim, 1, Aim).
+moved([], [], H, []) :- H < 1.
+moved([X|Xs], [Y|Ys], H, [Z|Zs]) :- H < 1, Z is Y + (1 - H) * (X - Y), moved(Xs, Ys, H, Zs).
 distance([], [], 0).
 distance([X|Xs], [Y|Ys], D) :- distance(Xs, Ys, Rest), D is max(Rest, abs(X - Y)).
 strength(Name, S) :- settled(_, Strengths), base_scores(_, Names), paired(Names, Strengths, Name, S).

@@ -116,8 +116,14 @@ def test_a_graph_with_no_table_carries_its_queries():
 
 @pytest.mark.slow
 def test_a_graph_that_does_not_converge_is_not_exported():
+    ring = "attacks(a, b, 30). attacks(b, c, 30). attacks(c, a, 30)."
     with pytest.raises(InferenceError, match="do not converge"):
-        graph_to_problog(parse("argument(a, 0.99). attacks(a, a, 10)."))
+        graph_to_problog(parse(f"argument(a, 0.999999). argument(b, 0.99999). argument(c, 0.9999). {ring}"))
+
+
+@pytest.mark.slow
+def test_problog_takes_the_same_smaller_steps_where_strengths_swing():
+    assert check_graph(parse("argument(a, 0.99). attacks(a, a, 10)."), None).max_difference < 1e-12
 
 
 def test_checking_a_graph_that_reads_a_table_asks_for_one():
