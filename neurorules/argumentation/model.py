@@ -10,6 +10,7 @@ import numpy as np
 
 from neurorules.argumentation.graph import ArgumentGraph, refuse, vocabulary_faults
 from neurorules.argumentation.parts import Argument, class_atoms
+from neurorules.argumentation.shifts import LogOddsShifts
 from neurorules.argumentation.solver import Solver
 from neurorules.language.checks import require_runnable
 from neurorules.language.goals import calls
@@ -18,6 +19,7 @@ from neurorules.language.syntax import Number, Struct, Term, Variable, rule
 from neurorules.language.vocabulary import Column, Vocabulary
 from neurorules.tabular.column_tests import Membership
 from neurorules.tabular.conditions import columns_read, conditions, open_conditions
+from neurorules.tabular.intervals import NO_DROP, Shift, minus, product
 from neurorules.tabular.model import UNKNOWN, inputs_of, leads_between, most_probable
 from neurorules.tabular.rows import Rows
 from neurorules.tabular.vocabulary import extend_values
@@ -35,6 +37,7 @@ class GraphModel:
     """
 
     additive = True
+    definitions = ()
 
     def __init__(self, graph: ArgumentGraph, vocabulary: Vocabulary | None = None) -> None:
         vocabulary = vocabulary or graph.vocabulary
@@ -80,7 +83,9 @@ class GraphModel:
 
     def covering(self, rows: Rows) -> GraphModel:
         """This model, or one that also knows the rows' unseen values."""
-        vocabulary = extend_values(self.vocabulary, rows.vocabulary.columns)
+        return self.over(extend_values(self.vocabulary, rows.vocabulary.columns))
+
+    def over(self, vocabulary: Vocabulary) -> GraphModel:
         return self if vocabulary == self.vocabulary else GraphModel(self.graph, vocabulary)
 
     def without(self, edges: Collection[int]) -> GraphModel:
@@ -120,6 +125,33 @@ class GraphModel:
         if (exact := (low_bases == high_bases).all(axis=0) & (settled == UNKNOWN)).any():
             settled[exact] = most_probable(self.probabilities_at(low_bases[:, exact]))
         return leads_between(least, most, settled, _SURE_LEAD)
+
+    def drop(self, label: int, inputs: Sequence[Shift], *, jump: bool) -> np.ndarray:
+        """In log odds. The probability falls if the other classes gain on this one, weighted by their odds."""
+        before, after = (
+            np.stack([self.bases_at(side) for side in np.stack(bounds, axis=2)])
+            for bounds in ([each.before for each in inputs], [each.after for each in inputs])
+        )
+        # An input with a condition and a fuzzy shape is the product of the two.
+        parts: dict[int, list[Shift]] = {}
+        for place, each in zip([*self.guarded, *self.fuzzy], inputs, strict=True):
+            parts.setdefault(place, []).append(each)
+        changes = {
+            place: change * self._constants[place]
+            for place, factors in parts.items()
+            if (change := product(factors).change) is not None
+        }
+        shifts = LogOddsShifts(self.graph, self.solver, before, after, changes, jump=jump)
+        starts, moves = zip(*map(shifts.of, self.outputs), strict=True)
+        others = [rival for rival in range(len(self.outputs)) if rival != label]
+        gains = np.stack([minus(moves[rival], moves[label])[1] for rival in others], axis=1)
+        gains = np.expm1(gains.clip(-50, 50)) if jump else gains
+        odds = np.where(gains > 0, *np.stack([starts[rival] for rival in others], axis=2)[::-1])
+        drops = (_softmax(odds) * gains).sum(axis=1) - NO_DROP
+        if jump and (exact := ((before[0] == before[1]) & (after[0] == after[1])).all(axis=0)).any():
+            start, end = (self.probabilities_at(bases[0][:, exact])[:, label] for bases in (before, after))
+            drops[exact] = start - end - NO_DROP
+        return drops
 
     def _class_log_odds(self, bases: np.ndarray, strengths: np.ndarray, attackers: np.ndarray) -> np.ndarray:
         log_odds = np.clip(self.solver.log_odds(bases, strengths, attackers), -1e300, 1e300)

@@ -9,6 +9,7 @@ import numpy as np
 
 from neurorules.errors import LimitError
 from neurorules.language.syntax import Struct
+from neurorules.language.vocabulary import Kind
 from neurorules.logic.formula import Formula, Input, Ref
 from neurorules.tabular.conditions import columns_read, holds, signs
 from neurorules.tabular.model import GuardedModel
@@ -34,7 +35,8 @@ class BoxSearch:
         self.options: dict[str, np.ndarray] = {}
         self._ends: dict[str, np.ndarray] = {}
         for name, options in space.options.items():
-            numbers = space.rows({name: options}, len(options)).numbers(name)
+            is_boolean = space.vocabulary.by_predicate[name].kind is Kind.BOOLEAN
+            numbers = options if is_boolean else space.rows({name: options}, len(options)).numbers(name)
             ends = np.array([numbers, numbers], float)
             if name in space.regions:
                 ends[:, : len(space.regions[name])] = np.array(
@@ -89,7 +91,7 @@ class BoxSearch:
 
         `slack` is positive for each box that may hold one, and the larger the likelier.
         """
-        pending, proved = [boxes], True
+        pending, proved = [boxes] if len(boxes) else [], True
         while pending:
             boxes = pending.pop()
             if len(boxes) > _BATCH:

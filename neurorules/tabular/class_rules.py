@@ -102,10 +102,11 @@ class ClassRules:
         return truths(*conditions(*self._probes([each.tests for each in self.rules]), rows.vocabulary), rows)
 
     def firing(self, holding: np.ndarray) -> np.ndarray:
-        """Where each rule's tests hold and no rule that it yields to does."""
+        """Where each rule's tests hold, and no likely rule that it yields to does."""
         claimed = np.zeros((len(self.class_atoms), len(holding)), bool)
         for index in self.proper:
-            claimed[self.rules[index].label] |= holding[:, index]
+            if self.rules[index].probability > 0.5:
+                claimed[self.rules[index].label] |= holding[:, index]
         firing = holding.copy(order="F")
         for index, each in enumerate(self.rules):
             firing[:, index] &= ~claimed[sorted(each.yields_to)].any(axis=0)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from neurorules.errors import DataError
+from neurorules.errors import DataError, SettingError
 from neurorules.language.goals import CallGraph, is_question, never_holds
+from neurorules.language.matching import find_value
 from neurorules.language.program import Program
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import Signature, Struct, Variable, chain, negation
 from neurorules.language.vocabulary import Column, Kind, Value, term_value
+from neurorules.words import listed
 
 _TRUE_WORDS = frozenset({"1", "+1", "true", "t", "yes", "y", "positive"})
 _FALSE_WORDS = frozenset({"0", "-1", "false", "f", "no", "n", "negative"})
@@ -31,9 +33,11 @@ def class_atoms(program: Program, target: Column) -> list[Struct | None]:
     if target.signature in program.defined:
         return _atoms_of(program, target.signature, target)
     # Rules written by hand often say `poisonous :- ...`, or `y(yes) :- ...` for a 0/1 column.
-    named = [
-        Struct(str(value)) if Signature(str(value), 0) in program.defined else None for value in target.values
-    ]
+    named: list[Struct | None] = [None] * len(target.values)
+    for word in sorted(each.name for each in program.defined if each.arity == 0):
+        place = find_value(word, map(str, target.values))
+        if place is not None and (named[place] is None or word == target.values[place]):
+            named[place] = Struct(word)
     if any(named):
         return named
     tops = conclusions(program)
@@ -84,6 +88,13 @@ def truth_of(value: Value | None) -> bool | None:
     return True if word in _TRUE_WORDS else False if word in _FALSE_WORDS else None
 
 
+def class_goal(target: Column, label: int) -> Struct:
+    """The goal that the target has this class, in the target's own words."""
+    if target.kind is Kind.BOOLEAN:
+        return target.atom() if label else negation(target.atom())
+    return target.atom(target.values[label])
+
+
 def class_goals(atoms: list[Struct | None]) -> list[Struct]:
     """The first class with no rule is the default: it holds where no other does."""
     goals = [Struct("fail") if atom is None else atom for atom in atoms]
@@ -103,3 +114,18 @@ def shared_classes(first: Column, second: Column) -> list[int]:
         listed = (f"{target.name} ({', '.join(map(str, target.values))})" for target in (first, second))
         raise DataError(f"the two sides predict different things: {' and '.join(listed)}")
     return list(map(list(dict.fromkeys(keys[0] + keys[1])).index, keys[1]))
+
+
+def find_class(name: Value | None, target: Column) -> int:
+    """The place of a class that a user names. None stands for the true one, if the classes are yes and no."""
+    truths, classes = _truths(target), listed(target.values, 12)
+    if name is None:
+        if True not in truths:
+            raise SettingError(f"say which class's probability to follow (--class): {classes}")
+        return truths.index(True)
+    for candidates, wanted in ((target.values, name), (list(map(str, target.values)), str(name))):
+        if (place := find_value(wanted, candidates)) is not None:
+            return place
+    if truth_of(name) is not None and truth_of(name) in truths:
+        return truths.index(truth_of(name))
+    raise SettingError(f"{name} is not a class of {target.name}. Its classes are {classes}.")

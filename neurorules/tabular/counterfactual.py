@@ -11,14 +11,15 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import combinations, islice
+from itertools import combinations, compress, islice
+from typing import Any
 
 import numpy as np
 
-from neurorules.errors import LimitError, SettingError
-from neurorules.language.spelling import nearest
+from neurorules.errors import LimitError
+from neurorules.language.dates import days, from_days
 from neurorules.language.syntax import Number, Struct
-from neurorules.language.vocabulary import Kind, Value, Vocabulary
+from neurorules.language.vocabulary import Kind, Value
 from neurorules.logic.formula import TRUE
 from neurorules.tabular.boxes import Boxes, BoxSearch
 from neurorules.tabular.conditions import cell, columns_read
@@ -26,11 +27,13 @@ from neurorules.tabular.model import GuardedModel, most_probable, predicted, tar
 from neurorules.tabular.prover import Prover, Row
 from neurorules.tabular.rows import Rows
 from neurorules.tabular.space import RowSpace, space_of
+from neurorules.tabular.vocabulary import require_column
 
 _PIECES = 16
 _BEAM = 20
 _SUBSETS_PER_BATCH = 2000
 _ROWS_FOR_DECIMALS = 200
+_STEPS = [digit * 10.0**power for power in range(-2, 10) for digit in (1, 2, 5)]
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ def find_change(
     `row` counts from 0, and the model's vocabulary must cover the rows'. A cell never changes to a missing
     one. Without `prove`, the search is greedy and quick.
     """
-    search = _Search(model, rows, row, fixed_predicates(model.vocabulary, fixed))
+    held = {require_column(name, model.vocabulary, f"cannot hold {name} fixed").predicate for name in fixed}
+    search = _Search(model, rows, row, held)
     if prove and not model.memberships and (search.space.arithmetic or not model.additive):
         with suppress(LimitError):
             return search.change(search.by_solver()), True
@@ -59,19 +63,6 @@ def find_change(
         with suppress(LimitError):
             found, proved = search.by_bounds(found)
     return search.change(found), proved
-
-
-def fixed_predicates(vocabulary: Vocabulary, names: Collection[str]) -> set[str]:
-    """Columns may be named by header or by predicate."""
-    known = {
-        **{c.predicate: c.predicate for c in vocabulary.columns},
-        **{c.name: c.predicate for c in vocabulary.columns},
-    }
-    for name in names:
-        if name not in known:
-            advice = f" Did you mean {meant}?" if (meant := nearest(name, known)) else ""
-            raise SettingError(f"cannot hold {name} fixed: the model has no such column.{advice}")
-    return {known[name] for name in names}
 
 
 class _Search:
@@ -179,19 +170,24 @@ class _Search:
             if name in self.space.regions and not np.isnan(self.own[name]):
                 row = row | {name: self._nearest_number(row, name)}
         rows, changed = self.space.stack([row]), self.changed(row)
-        columns = [column for column in self.space.columns if column.predicate in changed]
-        cells = {column.name: value for column in columns if (value := rows.value(column, 0)) is not None}
+        names = {column.name for column in self.space.columns if column.predicate in changed}
+        cells = {name: cell for name, cell in rows.record(0).items() if name in names and cell is not None}
         return Change(cells, target_of(self.model).values[predicted(self.model, rows)[0]])
+
+    def _is_date(self, name: str) -> bool:
+        return self.space.vocabulary.by_predicate[name].date
+
+    def _scale(self, name: str, cells: Any) -> Any:
+        """Cells as numbers whose differences mean something: a date becomes a count of days."""
+        return np.vectorize(lambda x: x if np.isnan(x) else days(x))(cells) if self._is_date(name) else cells
 
     def _turned(self, rows: Rows) -> np.ndarray:
         return predicted(self.model, rows) != self.decision
 
     def _others(self, name: str) -> list[float]:
-        """The cells that a column may change to. Regions say nothing of arithmetic, so that gets a range."""
-        own, cells = self.own[name], self.space.options[name].tolist()
-        if name in self.summed:
-            cells += [np.nan_to_num(own) + sign * 10.0**power for power in range(-2, 10) for sign in (1, -1)]
-        return [x for x in cells if not _same(x, own)]
+        """The cells that a column may change to."""
+        cells = [*self.space.options[name].tolist(), *self._ladder(name, 2)]
+        return [x for x in dict.fromkeys(cells) if not _same(x, self.own[name])]
 
     def _closest(self, candidates: Rows) -> Row:
         """The candidate that moves least. A category counts as one standard deviation."""
@@ -202,7 +198,8 @@ class _Search:
                 distances += ~_same(cells, own)
                 continue
             with np.errstate(over="ignore", invalid="ignore"):
-                distances += np.abs(cells - own) / (np.nanstd(self.table.cells[name]) or abs(own) or 1)
+                spread = np.nanstd(self._scale(name, self.table.cells[name])) or abs(own) or 1
+                distances += np.abs(self._scale(name, cells) - self._scale(name, own)) / spread
         best = int(np.argmin(np.nan_to_num(distances)))
         return {name: candidates.cells[name][best].item() for name in self.own}
 
@@ -212,16 +209,39 @@ class _Search:
         def turns(*numbers: float) -> np.ndarray:
             return self._turned(self.space.stack([row | {name: number} for number in numbers]))
 
-        near, decimals = self.own[name], _decimals(self.table.cells[name][:_ROWS_FOR_DECIMALS])
-        numbers = [row[name], *(region.nearest(near, decimals) for region in self.space.regions[name])]
-        numbers.sort(key=lambda number: abs(number - self.own[name]))
-        far = numbers[int(turns(*numbers).argmax())]
+        def distance(number: float) -> float:
+            return abs(self._scale(name, number) - self._scale(name, own))
+
+        def midpoint(one: float, other: float) -> float:
+            if column.date:
+                return float(from_days(days(one) / 2 + days(other) / 2, column.time))
+            return round(one / 2 + other / 2, decimals)
+
+        def bisected(far: float, near: float) -> float:
+            while min(near, far) < (middle := midpoint(near, far)) < max(near, far):
+                near, far = (near, middle) if turns(middle)[0] else (middle, far)
+            if column.date or round(far, decimals) == far:
+                return far
+            beyond = round(near + math.copysign(10.0**-decimals, far - near), decimals)
+            return beyond if turns(beyond)[0] else far
+
+        own, column = self.own[name], self.space.vocabulary.by_predicate[name]
+        decimals = _decimals(self.table.cells[name][:_ROWS_FOR_DECIMALS])
+        numbers = [row[name], *(region.nearest(own, decimals) for region in self.space.regions[name])]
+        numbers += self._ladder(name, decimals)
+        turning = sorted(compress(numbers, turns(*numbers)), key=distance)
         if not self.model.additive and name not in self.summed:
-            return far
-        while min(near, far) < (middle := round(near / 2 + far / 2, decimals)) < max(near, far):
-            near, far = (near, middle) if turns(middle)[0] else (middle, far)
-        beyond = round(near + math.copysign(10.0**-decimals, far - near), decimals)
-        return beyond if round(far, decimals) != far and turns(beyond)[0] else far
+            return turning[0]
+        # The answer may turn on both sides, and sooner on the side whose first trial lies further out.
+        firsts = {number > own: number for number in reversed(turning)}
+        return min((bisected(far, own) for far in firsts.values()), key=distance)
+
+    def _ladder(self, name: str, decimals: int) -> list[float]:
+        """Numbers ever further from the row's own. Regions say nothing of arithmetic across columns."""
+        if name not in self.summed or self._is_date(name):
+            return []
+        own = float(np.nan_to_num(self.own[name]))
+        return [round(own + sign * step, decimals) for step in _STEPS for sign in (1, -1)]
 
 
 def _same(cells: np.ndarray | float, own: np.ndarray | float) -> np.ndarray:

@@ -26,15 +26,13 @@ from neurorules.tabular.model import (
 )
 from neurorules.tabular.prover import Prover, essential
 from neurorules.tabular.rows import Rows, shown
-from neurorules.tabular.space import RowSpace, space_of
+from neurorules.tabular.space import PROOF_PIECES, RowSpace, space_of
 from neurorules.words import listed, percent
 
 COUNTEREXAMPLES = 5
 ENUMERATION_LIMIT = 2**20
 SAMPLE_SIZE = 50_000
 _MAX_EXPLAINED_COLUMNS = 60
-_SURVEY_PIECES = 8
-_PROOF_PIECES = 64
 _BOUNDARY_ROWS = 2000
 _BISECTIONS = 36
 
@@ -168,7 +166,7 @@ class Pair:
     def __init__(self, first: GuardedModel, second: GuardedModel, deadline: float = math.inf) -> None:
         self.models, self._deadline = (first, second), deadline
         self.memberships = [*first.memberships, *second.memberships]
-        self.space = space_of(first, second, pieces=_SURVEY_PIECES)
+        self.space = space_of(first, second, pieces=PROOF_PIECES[0])
         self._as_first = np.array(shared_classes(target_of(first), target_of(second)))
 
     def _decisions(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
@@ -221,7 +219,7 @@ class Pair:
         return found
 
     def _by_bounds(self) -> tuple[Rows | None, bool]:
-        search = BoxSearch(space_of(*self.models, pieces=_PROOF_PIECES))
+        search = BoxSearch(space_of(*self.models, pieces=PROOF_PIECES[1]))
         differ = np.arange(len(target_of(self.models[0]).values))[:, None] != self._as_first
 
         def slack(boxes: Boxes) -> np.ndarray:
@@ -233,7 +231,8 @@ class Pair:
     def _near_boundaries(self) -> Iterator[Rows]:
         """Rows ever closer to where a fuzzy input turns a decision, which is where two like models part."""
         sample = self.space.sample(_BOUNDARY_ROWS)
-        names = dict.fromkeys(each.column for each in self.memberships if each.column in self.space.regions)
+        smooth = {name for name in self.space.regions if not self.space.vocabulary.by_predicate[name].date}
+        names = dict.fromkeys(each.column for each in self.memberships if each.column in smooth)
         for name, model in product(names, self.models):
             options, own = self.space.options[name], predicted(model, sample)
             far = np.resize([np.nanmin(options), np.nanmax(options)], len(sample))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from neurorules.errors import Diagnostic, NeurorulesWarning
 from neurorules.language.goals import CallGraph
+from neurorules.language.matching import fold
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import chain, negation
 from neurorules.tabular.classes import conclusions, head_atoms
@@ -24,7 +25,7 @@ def likely_slips(model: TableProgram) -> Iterator[Diagnostic]:
     program, target = model.program, model.target
     atoms = {atom: value for atom, value in zip(model.class_atoms, target.values, strict=True) if atom}
     for atom, value in atoms.items():
-        if atom.name not in (target.predicate, str(value)):
+        if atom.name != target.predicate and fold(atom.name) != fold(str(value)):
             message = f"taking {atom} to mean that {target.name} is {value}"
             yield program.source.diagnostic(head_atoms(program, atom.signature)[0], message, "", "warning")
 

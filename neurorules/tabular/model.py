@@ -7,10 +7,12 @@ from typing import Protocol
 
 import numpy as np
 
+from neurorules.language.syntax import Clause
 from neurorules.language.vocabulary import Column, Vocabulary
 from neurorules.logic.formula import Formula, Ref
 from neurorules.tabular.column_tests import Membership
 from neurorules.tabular.conditions import truths
+from neurorules.tabular.intervals import Shift
 from neurorules.tabular.rows import Rows
 
 UNKNOWN = -1
@@ -55,6 +57,23 @@ class GuardedModel(TableModel, Protocol):
 
         A class with no positive lead is not predicted. Where the bounds meet, just one class has it.
         """
+        ...
+
+    def drop(self, label: int, inputs: Sequence[Shift], *, jump: bool) -> np.ndarray:
+        """For each case, a number that is positive if the class's probability may fall as the inputs shift.
+
+        Unless it is a `jump`, the step runs along a slope of fuzzy inputs, and may start and end anywhere
+        within the bounds. The changes are then those of the longest such step.
+        """
+        ...
+
+    @property
+    def definitions(self) -> Sequence[Clause]:
+        """The helpers that a goal may call. In them, the target's atom means that its class is predicted."""
+        ...
+
+    def over(self, vocabulary: Vocabulary) -> GuardedModel:
+        """The same model, for rows with more columns or values."""
         ...
 
 

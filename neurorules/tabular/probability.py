@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 from typing import TypeAlias
 
@@ -29,6 +29,7 @@ from neurorules.logic.formula import (
     Ref,
     reachable,
 )
+from neurorules.tabular.intervals import Shift, minus, product, times
 
 _MAX_STEPS = 20_000
 _TANGLED = (
@@ -76,11 +77,15 @@ class Plan:
 
         One side is a plain value. Two sides are a lower and an upper bound.
         """
+        values = self._values(guards)
+        outputs = np.empty((len(self.outputs), *guards.shape[:2]))
+        for place, operand in enumerate(self.outputs):
+            outputs[place] = _value(values, operand)
+        return outputs.transpose(1, 2, 0)
+
+    def _values(self, guards: np.ndarray) -> list[np.ndarray]:
         values: list[np.ndarray] = []
-
-        def value(operand: Operand) -> np.ndarray:
-            return values[operand - 1] if operand > 0 else 1.0 - values[-operand - 1][::-1]
-
+        value = partial(_value, values)
         for step in self.steps:
             match step:
                 case Guard(index):
@@ -91,10 +96,30 @@ class Plan:
                     values.append(reduce(np.multiply, map(value, factors)))
                 case Mixture(weight, then, otherwise):
                     values.append(_mix(value(weight), value(then), value(otherwise)))
-        outputs = np.empty((len(self.outputs), *guards.shape[:2]))
-        for place, operand in enumerate(self.outputs):
-            outputs[place] = value(operand)
-        return outputs.transpose(1, 2, 0)
+        return values
+
+    def shift(self, output: int, guards: Sequence[Shift]) -> Shift:
+        """How an output changes as the guards do."""
+        before = self._values(np.stack([guard.before for guard in guards], axis=2))
+        after = self._values(np.stack([guard.after for guard in guards], axis=2))
+        changes: dict[int, np.ndarray | None] = {}
+
+        def shift(operand: Operand) -> Shift:
+            own = Shift(before[abs(operand) - 1], after[abs(operand) - 1], changes.get(abs(operand)))
+            return own if operand > 0 else own.complement()
+
+        for number, step in enumerate(self.steps[: abs(self.outputs[output])], 1):
+            match step:
+                case Guard(index) if guards[index].change is not None:
+                    changes[number] = guards[index].change
+                case Product(factors) if any(abs(factor) in changes for factor in factors):
+                    changes[number] = product(list(map(shift, factors))).change
+                case Mixture(weight, then, otherwise) if changes.keys() & map(abs, (weight, then, otherwise)):
+                    changes[number] = _mixed_change(shift(weight), shift(then), shift(otherwise))
+                case _:
+                    continue
+            changes[number] = shift(number).narrowed().change
+        return shift(self.outputs[output])
 
     def fingerprint(self, guard_names: Sequence[int], names: dict[object, int]) -> list[int]:
         """Name each output by its structure. Plans that share `names` and get equal results are equal."""
@@ -114,6 +139,19 @@ class Plan:
                     key = ("mixture", name(weight), name(then), name(otherwise))
             named.append(names.setdefault(key, len(names) + 1))
         return list(map(name, self.outputs))
+
+
+def _value(values: Sequence[np.ndarray], operand: Operand) -> np.ndarray:
+    return values[operand - 1] if operand > 0 else 1.0 - values[-operand - 1][::-1]
+
+
+def _mixed_change(weight: Shift, then: Shift, otherwise: Shift) -> np.ndarray:
+    still = np.zeros((2, 1))
+    cases = (still if each.change is None else each.change for each in (then, otherwise))
+    change = _mix(weight.before, *cases)
+    return (
+        change if weight.change is None else change + times(weight.change, minus(then.after, otherwise.after))
+    )
 
 
 def _mix(weight: np.ndarray, then: np.ndarray, otherwise: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -36,7 +37,7 @@ class Prover:
         self._steps = PROOF_STEPS if steps is None else steps
         self._arithmetic = {condition: self._arithmetic_literal(condition) for condition in space.arithmetic}
         self._conditions = dict(self._arithmetic)
-        self._decisions: list[tuple[GuardedModel, list[int], list[int]]] = []
+        self._checks: list[Callable[[], list[int] | None]] = []
 
     def literal(self, condition: Struct) -> int:
         if condition not in self._conditions:
@@ -64,7 +65,7 @@ class Prover:
         """For each class, the literal that the model decides on it. Fuzzy inputs may leave that open."""
         guards = self.literals(model.formula, model.guards)
         classes = self.clauses.one_of(len(target_of(model).values))
-        self._decisions.append((model, guards, classes))
+        self._checks.append(partial(self._correction, model, guards, classes))
         # Most rules settle the class alone. One batch finds them all.
         for truth, sign in ((1, 1), (0, -1)) if 0 < len(guards) <= 2000 else ():
             alone = np.where(np.eye(len(guards), dtype=bool), truth, UNKNOWN).astype(np.int8)
@@ -73,12 +74,30 @@ class Prover:
                     self.clauses.require_any([-sign * guard, classes[decision]])
         return classes
 
+    def avoiding(self, literals: Sequence[int], is_excluded: Callable[[np.ndarray], np.ndarray]) -> int:
+        """A literal which, if assumed, keeps these literals from taking truths that are excluded.
+
+        `is_excluded` judges (cases, literals) of 1, 0 or `UNKNOWN`, and may exclude only what it is sure of.
+        """
+        assumed = self.clauses.variable()
+
+        def check() -> list[int] | None:
+            if not self.clauses.holds(assumed):
+                return None
+            truths = np.array([self.clauses.holds(literal) for literal in literals], np.int8)
+            if not is_excluded(truths[None])[0]:
+                return None
+            return [-assumed, *_denial(literals, truths, is_excluded)]
+
+        self._checks.append(check)
+        return assumed
+
     def find(self, *assumptions: int) -> Row | None:
         """A row for which all these literals hold. A `LimitError` means that the question stays open."""
         doubtful = False
         this_search = self.clauses.variable() if self._arithmetic else TRUE
         while self.clauses.solve([this_search, *assumptions]):
-            lemmas = [lemma for decision in self._decisions if (lemma := self._correction(*decision))]
+            lemmas = [lemma for check in self._checks if (lemma := check())]
             if not lemmas:
                 picks = {name: self._picked(options) for name, options in self.options.items()}
                 row, conflict, certain = self._realise(picks)
@@ -97,7 +116,7 @@ class Prover:
 
     def is_possible(self, *assumptions: int) -> bool:
         """As `find`, but where the solver's word is enough it spares reading the row off."""
-        if self._decisions or self._arithmetic:
+        if self._checks or self._arithmetic:
             return self.find(*assumptions) is not None
         return self.clauses.solve(assumptions)
 
@@ -107,14 +126,13 @@ class Prover:
     def _correction(self, model: GuardedModel, guards: list[int], classes: list[int]) -> list[int] | None:
         truths = np.array([self.clauses.holds(guard) for guard in guards], np.int8)
 
-        def decided(kept: np.ndarray) -> np.ndarray:
-            return decide(model, *guard_bounds(model, np.where(kept, truths, UNKNOWN)))
+        def decided(cases: np.ndarray) -> np.ndarray:
+            return decide(model, *guard_bounds(model, cases))
 
-        (decision,) = decided(np.ones((1, len(guards)), bool))
+        (decision,) = decided(truths[None])
         if decision == UNKNOWN or self.clauses.holds(classes[decision]):
             return None
-        needed = essential(len(guards), lambda kept: decided(kept) == decision)
-        return [classes[decision], *(-guards[i] if truths[i] else guards[i] for i in np.flatnonzero(needed))]
+        return [classes[decision], *_denial(guards, truths, lambda cases: decided(cases) == decision)]
 
     def _arithmetic_literal(self, condition: Struct) -> int:
         literal = self.clauses.variable()
@@ -139,7 +157,7 @@ class Prover:
         from neurorules.tabular.arithmetic import solve_arithmetic  # z3 is slow to load, and seldom needed
 
         proposals, core = solve_arithmetic(wanted, bounds)
-        inside = [numbers for numbers in proposals if all(numbers[name] in bounds[name] for name in bounds)]
+        inside = [{name: bounds[name].nearest(numbers[name]) for name in bounds} for numbers in proposals]
         if (found := self._first_to_meet(wanted, row, inside)) is not None:
             return found, [], True
         conflict = []
@@ -157,6 +175,14 @@ class Prover:
         rows = self.space.stack([row | change for change in changes])
         met = np.all([holds(condition, rows) == truth for condition, truth in wanted.items()], axis=0)
         return row | changes[met.argmax()] if met.any() else None
+
+
+def _denial(
+    literals: Sequence[int], truths: np.ndarray, suffices: Callable[[np.ndarray], np.ndarray]
+) -> list[int]:
+    """The clause that one of the truths must change, over as few of them as suffice."""
+    needed = essential(len(literals), lambda kept: suffices(np.where(kept, truths, UNKNOWN)))
+    return [-literals[i] if truths[i] else literals[i] for i in np.flatnonzero(needed)]
 
 
 def _guesses(bounds: dict[str, Region]) -> list[Row]:

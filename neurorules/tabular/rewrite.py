@@ -15,10 +15,11 @@ from typing import TypeAlias
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 
+from neurorules.language.dates import cell_term
 from neurorules.language.directives import declares_vocabulary
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Number, Struct, Term, Variable, chain, negation, rule, walk
-from neurorules.language.vocabulary import Column, Kind, Vocabulary, plain_number
+from neurorules.language.vocabulary import Column, Kind, Vocabulary
 from neurorules.tabular.column_tests import binding
 from neurorules.tabular.conditions import cell, cell_column, columns_read, holds, input_atoms, is_comparison
 from neurorules.tabular.prover import Prover
@@ -76,7 +77,7 @@ def _conditions(column: Column, space: RowSpace) -> Iterator[Struct]:
         if len(numbers) == len(column.values):
             edges = [(operator, number) for number in sorted(numbers) for operator in ("=<", ">")]
     for operator, number in edges:
-        yield Struct(operator, (cell(column), Number(plain_number(number))))
+        yield Struct(operator, (cell(column), cell_term(column, number)))
 
 
 def body_of(literals: Sequence[Literal], vocabulary: Vocabulary) -> list[Term]:

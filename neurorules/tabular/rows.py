@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from neurorules.language.dates import cell_value
 from neurorules.language.syntax import Struct
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, plain_number
 
@@ -38,11 +39,13 @@ class Rows:
         cell = self.cells[column.predicate][row]
         if column.kind is Kind.NUMERIC:
             return None if np.isnan(cell) else plain_number(float(cell))
-        return None if cell == MISSING else column.values[cell]
+        return None if cell == MISSING or not column.values else column.values[cell]
 
     def record(self, row: int) -> dict[str, Value | None]:
-        """A row's cells by header."""
-        return {column.name: self.value(column, row) for column in self.vocabulary.columns}
+        """A row's cells by header, as people write them."""
+        return {
+            column.name: cell_value(column, self.value(column, row)) for column in self.vocabulary.columns
+        }
 
     def numbers(self, predicate: str) -> np.ndarray:
         """The cells of a numeric column, or of a categorical one that holds numbers. NaN is any other."""

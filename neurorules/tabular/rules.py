@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from neurorules.errors import UnsupportedError
 from neurorules.language.checks import require_runnable
-from neurorules.language.goals import CallGraph
+from neurorules.language.goals import CallGraph, is_question
 from neurorules.language.program import Program
-from neurorules.language.syntax import Learnable, Neural
+from neurorules.language.syntax import Clause, Learnable, Neural, rule
 from neurorules.language.vocabulary import Column, Kind, Vocabulary
 from neurorules.logic.formula import Formula, Ref
-from neurorules.tabular.classes import class_atoms, class_goals
+from neurorules.tabular.classes import class_atoms, class_goal, class_goals
 from neurorules.tabular.conditions import columns_read, ground_over, open_conditions, truths
+from neurorules.tabular.intervals import NO_DROP, Shift
 from neurorules.tabular.model import UNKNOWN, leads_between, most_probable
 from neurorules.tabular.probability import make_plan
 from neurorules.tabular.rows import Rows
@@ -68,12 +70,32 @@ class TableProgram:
     def covering(self, rows: Rows) -> TableProgram:
         """This model, or one that also knows the rows' unseen values: `grade(G), G > 3` must see a 7."""
         vocabulary = extend_values(self.vocabulary, rows.vocabulary.columns)
+        return self.over(vocabulary)
+
+    def over(self, vocabulary: Vocabulary) -> TableProgram:
         return self if vocabulary == self.vocabulary else TableProgram(self.program, vocabulary)
+
+    @property
+    def definitions(self) -> list[Clause]:
+        target = self.target
+        classes = {atom.signature for atom in self.class_atoms if atom} | {target.signature}
+        taken = classes | {column.signature for column in self.vocabulary.columns}
+        helpers = [
+            clause
+            for clause in self.program.clauses
+            if not is_question(clause) and taken.isdisjoint(head.atom.signature for head in clause.heads)
+        ]
+        own = ((atom, label) for label, atom in enumerate(self.class_atoms) if atom)
+        return helpers + [rule(a, [class_goal(target, k)]) for a, k in own if a.signature != target.signature]
 
     def leads(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         exact = (low == high).all(axis=1)
         sides = self.plan.evaluate(low[None] if exact.all() else np.stack([low, high]))
         return leads_between(sides[0], sides[-1], np.where(exact, most_probable(sides[0]), UNKNOWN))
+
+    def drop(self, label: int, inputs: Sequence[Shift], *, jump: bool) -> np.ndarray:
+        change = self.plan.shift(label, inputs).change
+        return np.zeros(inputs[0].before.shape[1]) if change is None else -change[0] - NO_DROP
 
 
 def bind_program(program: Program, common: Vocabulary) -> TableProgram:

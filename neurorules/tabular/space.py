@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neurorules.language.dates import date_after, date_at_least, date_at_most, date_before, date_text
 from neurorules.language.syntax import Number, Struct
 from neurorules.language.vocabulary import Column, Kind, Vocabulary
 from neurorules.tabular.conditions import (
@@ -26,6 +27,10 @@ from neurorules.tabular.model import GuardedModel
 from neurorules.tabular.rows import MISSING, Rows
 from neurorules.tabular.vocabulary import merge
 
+PROOF_PIECES = (8, 64, 1024)
+"""Into how many pieces a proof cuts each fuzzy slope, first and on further tries."""
+
+_ANY_DATE = 20000101.0
 _BATCH = 2**15
 _MIRRORED = {"<": ">", "=<": ">=", ">": "<", ">=": "=<"}
 
@@ -76,16 +81,51 @@ class Region:
                 return step
         return math.nextafter(edge, inward * math.inf)
 
+    def beside(self, edge: float, share: float) -> float:
+        """A number inside, very near to one of the edges."""
+        if math.isinf(edge) or edge in self:
+            return self.example() if math.isinf(edge) else edge
+        length = self.high - self.low if math.isfinite(self.high - self.low) else max(1, abs(edge))
+        return self.nearest(edge + (length if edge == self.low else -length) * share)
 
-def regions(thresholds: Iterable[Cut]) -> list[Region]:
+
+@dataclass(frozen=True)
+class DateRegion(Region):
+    """Only the real days in a stretch or, with `time`, the seconds. Its ends are such dates, or open."""
+
+    time: bool = False
+
+    @classmethod
+    def within(cls, region: Region, time: bool) -> DateRegion | None:
+        first = (date_at_least if region.has_low else date_after)(region.low, time)
+        last = (date_at_most if region.has_high else date_before)(region.high, time)
+        if first not in region:
+            return None
+        low, high = (
+            end if math.isinf(end) else float(date)
+            for end, date in ((region.low, first), (region.high, last))
+        )
+        return cls(low, high, math.isfinite(low), math.isfinite(high), time)
+
+    def example(self) -> float:
+        return self.nearest(self.low if self.has_low else self.high if self.has_high else _ANY_DATE)
+
+    def nearest(self, number: float, decimals: int = 0) -> float:
+        return float(date_at_least(min(max(number, self.low), self.high), self.time))
+
+
+def regions(column: Column, thresholds: Iterable[Cut]) -> list[Region]:
     """In rising order. Neighbours differ in the outcome of some threshold."""
     tests = [threshold for threshold in set(thresholds) if math.isfinite(threshold.value)]
-    pieces = []
+    pieces: list[Region] = []
     for low, high in pairwise([-math.inf, *sorted({test.value for test in tests}), math.inf]):
         if math.nextafter(low, math.inf) < high:
             pieces.append(Region(low, high))
         if high < math.inf:
             pieces.append(Region(high, high, True, True))
+    if column.date:
+        time = column.time or any(" " in (date_text(test.value) or "") for test in tests)
+        pieces = [dates for piece in pieces if (dates := DateRegion.within(piece, time))]
     values = {name: np.array([test.value for test in tests if test.operator == name]) for name in COMPARISONS}
     merged: list[Region] = []
     previous = None
@@ -122,7 +162,7 @@ class RowSpace:
                 self.arithmetic.append(condition)
         self.columns = tuple(column for column in vocabulary.columns if column.predicate in read)
         self.regions: dict[str, list[Region]] = {
-            column.predicate: regions(thresholds[column.predicate])
+            column.predicate: regions(column, thresholds[column.predicate])
             for column in self.columns
             if column.kind is Kind.NUMERIC
         }
@@ -145,8 +185,11 @@ class RowSpace:
 
     def rows(self, cells: Mapping[str, np.ndarray], count: int) -> Rows:
         """Whole rows from some columns. The others take their first value, or 0."""
-        zero, first = np.broadcast_to(0.0, count), np.broadcast_to(0, count)
-        fillers = {c.predicate: zero if c.kind is Kind.NUMERIC else first for c in self.vocabulary.columns}
+        first, zero, date = (np.broadcast_to(cell, count) for cell in (0, 0.0, _ANY_DATE))
+        fillers = {
+            column.predicate: date if column.date else zero if column.kind is Kind.NUMERIC else first
+            for column in self.vocabulary.columns
+        }
         return Rows(self.vocabulary, {**fillers, **cells}, count)
 
     def stack(self, rows: Sequence[Mapping[str, float]]) -> Rows:
@@ -174,9 +217,11 @@ class RowSpace:
         return self.rows(cells, count)
 
 
-def space_of(*models: GuardedModel, also: Sequence[Struct] = (), pieces: int = 1) -> RowSpace:
+def space_of(
+    *models: GuardedModel, also: Sequence[Struct] = (), pieces: int = 1, vocabulary: Vocabulary | None = None
+) -> RowSpace:
     """The rows as these models tell them apart. Each slope of a fuzzy input is cut into about `pieces`."""
-    vocabulary = merge(models[0].vocabulary, models[-1].vocabulary)
+    vocabulary = vocabulary or merge(models[0].vocabulary, models[-1].vocabulary)
     tests = [*(test for model in models for test in open_conditions(model.formula, model.guards)), *also]
     cuts: dict[str, set[float]] = {}
     for fuzzy in (each for model in models for each in model.memberships):

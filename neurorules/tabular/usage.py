@@ -9,9 +9,10 @@ from typing import TypeAlias
 from neurorules.errors import DataError
 from neurorules.language.builtins import RESERVED
 from neurorules.language.checks import undefined_calls
+from neurorules.language.flow import Flow, Group
 from neurorules.language.goals import ARITHMETIC_TESTS, calls, goals, is_question, never_holds
 from neurorules.language.program import Program
-from neurorules.language.syntax import Clause, Signature, Struct, Term, Variable, variables, walk
+from neurorules.language.syntax import Clause, Number, Signature, Struct, Term, Variable, variables, walk
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, term_value
 from neurorules.tabular.classes import conclusions, head_atoms
 
@@ -106,19 +107,26 @@ def implied_columns(programs: Sequence[Program], conclusion: Signature | None) -
     general = {name for name, found in uses.items() if any(variables(call) for call in found)}
     unbound = {*(uses.keys() - general), conclusion and conclusion.name, "query", *_ARITHMETIC}
     reachable = named_values([a for clause in clauses for a in _atoms(clause) if a.name not in unbound])
-    columns = []
+    columns, flow = [], Flow(clauses)
     for name, found in uses.items():
         if len({call.signature for call in found}) > 1:
             raise DataError(f"the column {name} is used both as {name} and as {name}(Value)")
         if not found[0].args:
             columns.append(Column(name, name, Kind.BOOLEAN))
         elif name in numeric:
-            columns.append(Column(name, name, Kind.NUMERIC))
+            columns.append(
+                Column(name, name, Kind.NUMERIC, date=_meets_a_date(flow.argument(found[0].signature)))
+            )
         else:
             values = reachable if name in general else named_values(found)
             spare = _spare(values, max(2, len(general)) if name in general else 1)
             columns.append(Column(name, name, Kind.CATEGORICAL, (*values, *spare)))
     return tuple(columns)
+
+
+def _meets_a_date(group: Group) -> bool:
+    terms = [*group.terms, *(side for goal in group.uses for side in goal.args)]
+    return any(isinstance(term, Number) and term.date for term in terms)
 
 
 def _atoms(clause: Clause) -> list[Struct]:

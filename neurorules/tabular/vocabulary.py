@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
-import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from neurorules.errors import DataError, NeurorulesWarning
+from neurorules.errors import DataError, NeurorulesWarning, SettingError
 from neurorules.language.checks.names import undefined_value
-from neurorules.language.goals import calls, never_holds, subgoals
+from neurorules.language.flow import Flow, Group, rewritten
+from neurorules.language.goals import calls, never_holds
+from neurorules.language.matching import find_column, find_value, name_key
 from neurorules.language.program import Program
-from neurorules.language.syntax import Clause, Number, Struct, Term, negation
-from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, term_value, value_term
+from neurorules.language.spelling import nearest
+from neurorules.language.syntax import Clause, Node, Number, Struct, Term, negation
+from neurorules.language.vocabulary import (
+    Column,
+    Kind,
+    Value,
+    Vocabulary,
+    plain_number,
+    term_value,
+    value_term,
+)
 from neurorules.tabular.classes import truth_of
 from neurorules.tabular.rows import MISSING, Rows
 
@@ -58,6 +68,8 @@ def with_own_target(common: Vocabulary, own: Vocabulary | None) -> Vocabulary:
 
 
 def _with_values(column: Column, other: Column | None) -> Column:
+    if other is not None and other.time and column.date:
+        return replace(column, time=True)
     if other is None or other.values == column.values or not column.kind is other.kind is Kind.CATEGORICAL:
         return column
     return replace(column, values=tuple(dict.fromkeys((*column.values, *other.values))))
@@ -67,11 +79,7 @@ def _require_one_meaning(column: Column, other: Column | None) -> None:
     """Headers that normalise alike are numbered in their table's order, which two tables need not share."""
     if other is None:
         return
-    headers = {
-        re.sub(r"[\s_.-]", "", each.name.casefold())
-        for each in (column, other)
-        if each.name != each.predicate
-    }
+    headers = {name_key(each.name) for each in (column, other) if each.name != each.predicate}
     if other.predicate != column.predicate or len(headers) > 1:
         raise DataError(
             f"one side reads the column {other.name!r} as {other.predicate}, and the other {column.name!r} "
@@ -80,7 +88,12 @@ def _require_one_meaning(column: Column, other: Column | None) -> None:
 
 
 def _merged(first: Column, second: Column) -> Column:
-    column = replace(_with_values(first, second), optional=first.optional or second.optional)
+    column = replace(
+        _with_values(first, second),
+        optional=first.optional or second.optional,
+        date=first.date or second.date,
+        time=first.time or second.time,
+    )
     if first.kind is second.kind:
         return column
     # A few whole numbers are read as categories, and more of them as a numeric column.
@@ -91,25 +104,59 @@ def _merged(first: Column, second: Column) -> Column:
     raise DataError(f"the column {first.name} is {first.kind} on one side and {second.kind} on the other")
 
 
+def require_column(name: str, vocabulary: Vocabulary, refusal: str) -> Column:
+    if (column := find_column(name, vocabulary.columns)) is None:
+        known = [each for column in vocabulary.columns for each in (column.predicate, column.name)]
+        advice = f" Did you mean {meant}?" if (meant := nearest(name, known)) else ""
+        raise SettingError(f"{refusal}: the model has no such column.{advice}")
+    return column
+
+
 def borrow(program: Program, vocabulary: Vocabulary) -> Vocabulary:
     """The vocabulary, with any further values that the program names: training need not show them all."""
-    columns = {column.signature: column for column in vocabulary.columns}
-    for call in (call for clause in respelt(program, vocabulary).clauses for call in calls(clause)):
-        column = columns.get(call.signature)
-        if column is None or column.kind is not Kind.CATEGORICAL:
-            continue
-        value = term_value(call.args[0])
-        if value is not None and value not in column.values:
-            finding = undefined_value(call.args[0], column, program.source, "warning")
-            warnings.warn(str(finding), NeurorulesWarning, stacklevel=2)
-            columns[call.signature] = replace(column, values=(*column.values, value))
-    return replace(vocabulary, columns=tuple(columns.values()))
+    unknown = unknown_values(respelt(program, vocabulary), vocabulary)
+    for column, term in unknown:
+        warnings.warn(
+            str(undefined_value(term, column, program.source, "warning")), NeurorulesWarning, stacklevel=2
+        )
+    return with_values(vocabulary, unknown)
+
+
+def with_values(vocabulary: Vocabulary, values: Iterable[tuple[Column, Term]]) -> Vocabulary:
+    for column, term in values:
+        if (value := term_value(term)) is not None:
+            vocabulary = extend_values(vocabulary, [replace(column, values=(value,))])
+    return vocabulary
+
+
+def unknown_values(program: Program, vocabulary: Vocabulary) -> list[tuple[Column, Term]]:
+    """The constants that the rules match a categorical column with, and that are none of its values."""
+    direct = {id(call.args[0]) for clause in program.clauses for call in calls(clause) if len(call.args) == 1}
+    found: dict[tuple[str, Value], tuple[Column, Term]] = {}
+    for column, term, known in _constants(program, vocabulary.columns):
+        value = term_value(term)
+        # A list of pairs may hold numbers that never meet the column.
+        if value is not None and value not in known and (isinstance(value, str) or id(term) in direct):
+            found.setdefault((column.predicate, value), (column, term))
+    return list(found.values())
+
+
+def _constants(program: Program, columns: Iterable[Column]) -> Iterator[tuple[Column, Term, list[Value]]]:
+    """Each term that can meet a categorical column, with the values of all columns that it can meet."""
+    flow, groups = Flow(program.clauses), dict[Group, list[Column]]()
+    for column in columns:
+        if column.kind is Kind.CATEGORICAL:
+            groups.setdefault(flow.argument(column.signature), []).append(column)
+    for group, linked in groups.items():
+        known = list(dict.fromkeys(value for column in linked for value in column.values))
+        yield from ((column, term, known) for column in linked for term in group.terms)
 
 
 def respelt(program: Program, vocabulary: Vocabulary) -> Program:
     """Rules with no directives, in the vocabulary's spelling.
 
-    `odor(foul)` finds the value `Foul`, `n(2.0)` the cell 2, and `smoker(yes)` the Boolean `smoker`.
+    `foul` finds the value `Foul` wherever it can meet that column, `n(2.0)` the cell 2, and `smoker(yes)`
+    the Boolean `smoker`.
     """
     if program.vocabulary is not None and program.vocabulary.columns:
         return program
@@ -117,25 +164,25 @@ def respelt(program: Program, vocabulary: Vocabulary) -> Program:
     if vocabulary.target is not None and vocabulary.target.kind is Kind.CATEGORICAL:
         columns[vocabulary.target.predicate] = vocabulary.target
 
-    def goal(term: Term) -> Term:
-        if not isinstance(term, Struct):
-            return term
-        if subgoals(term) is not None and term.name != "call":
-            return replace(term, args=tuple(map(goal, term.args)))
-        return _respelt(term, columns[term.name]) if term.name in columns and len(term.args) == 1 else term
+    spellings: dict[int, Term] = {}
+    for _, term, known in _constants(program, columns.values()):
+        value = term_value(term)
+        if value is not None and value not in known and (place := find_value(value, known)) is not None:
+            spellings[id(term)] = replace(value_term(known[place]), position=term.position)
 
-    def clause(old: Clause) -> Clause:
-        if never_holds(old):
-            return old
-        heads = (
-            replace(head, atom=new) if isinstance(new := goal(head.atom), Struct) else head
-            for head in old.heads
-        )
-        return replace(old, heads=tuple(heads), body=tuple(map(goal, old.body)))
+    def change(node: Node) -> Node | None:
+        if isinstance(node, Clause) and never_holds(node):
+            return node
+        if id(node) in atoms and isinstance(node, Struct) and id(node.args[0]) not in spellings:
+            return _respelt(node, columns[node.name])
+        return spellings.get(id(node))
 
-    return replace(
-        program, statements=tuple(clause(s) if isinstance(s, Clause) else s for s in program.statements)
+    used = (atom for each in program.clauses for atom in (*(head.atom for head in each.heads), *calls(each)))
+    atoms = {id(atom) for atom in used if atom.name in columns and len(atom.args) == 1}
+    statements = (
+        rewritten(each, change) if isinstance(each, Clause) else each for each in program.statements
     )
+    return replace(program, statements=tuple(statements))
 
 
 def _respelt(atom: Struct, column: Column) -> Struct:
@@ -143,16 +190,10 @@ def _respelt(atom: Struct, column: Column) -> Struct:
     if value is None:
         return atom
     if column.kind is Kind.BOOLEAN:
-        bare, truth = Struct(atom.name, position=atom.position), truth_of(value)
+        bare, place = Struct(atom.name, position=atom.position), find_value(value, column.values)
+        truth = truth_of(value) if place is None else bool(place)
         # `smoker(no)` is not `\+ smoker` where the cell may be missing.
         return bare if truth else negation(bare) if truth is False and not column.optional else atom
-    alike = [own for own in column.values if _loosely(own) == _loosely(value)]
-    if value not in column.values and len(alike) == 1:
-        value = alike[0]
-    elif not isinstance(argument, Number):
-        return atom
-    return replace(atom, args=(replace(value_term(value), position=argument.position),))
-
-
-def _loosely(value: Value) -> str:
-    return str(value).casefold().removeprefix("+")
+    if isinstance(argument, Number):
+        return replace(atom, args=(replace(argument, value=plain_number(argument.value)),))
+    return atom

@@ -232,3 +232,19 @@ def test_every_command_reads_a_known_programs_spellings_alike(known):
 def test_rules_for_the_false_class_are_matched_too():
     rules = compare("not_y :- a. not_y :- b. y :- \\+ not_y.", "not_y :- a. y :- \\+ not_y.").rules
     assert (rules.shared, rules.extra) == ((("not_y :- a.", "not_y :- a."),), ("not_y :- b.",))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "differing"),
+    [
+        ("D > 20240131", "D >= 20240201", None),
+        ("D > 2023-02-28", "D >= 2023-03-01", None),
+        ("D > 2024-02-28", "D >= 2024-03-01", "2024-02-29"),
+        ("D > '2024-01-31 12:00'", "D > '2024-01-31 12:00:01'", "2024-01-31 12:00:01"),
+    ],
+)
+def test_only_real_dates_are_possible(first, second, differing):
+    text = ":- column(d, numeric, [date]). :- target(y, boolean). y :- d(D), {}."
+    result = nr.compare(nr.parse(text.format(first)), nr.parse(text.format(second)))
+    assert result.equivalent is (differing is None)
+    assert [each.input["d"] for each in result.counterexamples] == [differing] * bool(differing)

@@ -62,3 +62,38 @@ def test_a_proof_that_runs_out_of_steps_gives_way_to_the_beam(monkeypatch):
     monkeypatch.setattr(prover, "PROOF_STEPS", 0)
     result = explain(" ".join(f"0.2::y :- x{n}." for n in range(8)), {f"x{n}": [0, 1] for n in range(8)})
     assert (len(result.change.cells), result.change.prediction) == (4, 1)
+
+
+@pytest.mark.parametrize(
+    ("test", "own", "changed"),
+    [
+        ("X + Z > 3000", 70, 3000),
+        ("X * Z > 2.5", 0.25, 2.51),
+        ("abs(X - Z) > 1000", -20, -1000),
+        ("X * X > Z", 0, 2),
+    ],
+)
+def test_a_number_in_a_sum_does_not_overshoot(test, own, changed):
+    text = f":- column(x, numeric). :- column(z, numeric). :- target(y, boolean). y :- x(X), z(Z), {test}."
+    cells = explain(text, {"x": [own], "z": [1]}, fixed=["Z"]).change.cells
+    assert cells in ({"x": changed}, {"x": changed if own else -changed})
+
+
+@pytest.mark.parametrize(
+    ("test", "own", "changed"),
+    [
+        ("D > 20240131", "2024-01-15", "2024-02-01"),
+        ("D >= 2024-03-01", "2024-12-31", "2024-02-29"),
+        ("D > 20231299", "2023-06-30", "2024-01-01"),
+        ("D > '2024-01-31 23:59:59'", "2024-01-31 08:00", "2024-02-01"),
+    ],
+)
+def test_a_date_changes_to_a_real_date(test, own, changed):
+    text = f":- column(d, numeric, [date]). :- target(y, boolean). y :- d(D), {test}."
+    assert explain(text, {"d": [own]}).change.cells == {"d": changed}
+
+
+def test_a_date_on_a_fuzzy_slope_changes_to_the_first_day_that_suffices():
+    text = """:- column(d, numeric, [date]). :- target(y, boolean).
+    argument(late, rising(d, 20240101, 20240301)). argument(y, 0.2). supports(late, y, 3)."""
+    assert explain(text, {"d": ["2023-12-01"]}).change.cells == {"d": "2024-02-01"}

@@ -95,3 +95,17 @@ def test_hundreds_of_classes_may_each_yield_to_all_before():
     (probabilities,) = nr.predict(nr.parse(text), {"a": [1], "b": [0]}).probabilities
     reached = 0.99 * (0.99 * 0.999) ** np.arange(199)
     np.testing.assert_allclose(probabilities[::-1], [0.01, *(1 - 0.999 * (1 - 0.01 * reached))], atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "y :- town(york).",
+        "y :- town(T), member(T, [york]).",
+        "y :- town(T), T = york.",
+        "y :- town(T), T \\= hull.",
+        "north(york). y :- town(T), north(T).",
+    ],
+)
+def test_a_value_is_found_in_any_letter_case_however_it_is_tested(rules):
+    assert nr.predict(nr.parse(rules), {"town": ["York", "Hull"]}).predictions == [1, 0]
