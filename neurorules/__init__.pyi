@@ -38,4 +38,5 @@ from .operations.minimise import minimise as minimise
 from .operations.predict import explain as explain
 from .operations.predict import predict as predict
 from .operations.query import query as query
+from .operations.verify import verify as verify
 from .report.page import make_report as make_report

@@ -127,7 +127,7 @@ class GraphModel:
         return leads_between(least, most, settled, _SURE_LEAD)
 
     def drop(self, label: int, inputs: Sequence[Shift], *, jump: bool) -> np.ndarray:
-        """In log odds. The probability falls if the other classes gain on this one, weighted by their odds."""
+        """In log odds. The probability falls if the other classes, weighted by their odds, gain on it."""
         before, after = (
             np.stack([self.bases_at(side) for side in np.stack(bounds, axis=2)])
             for bounds in ([each.before for each in inputs], [each.after for each in inputs])

@@ -45,7 +45,8 @@ class LogOddsShifts:
         self._changes: dict[int, np.ndarray] = {}
         self._forces: dict[int, np.ndarray] = {}
         if graph.layers is None:
-            self._spread_signs()
+            # Round a cycle, nothing is known of a change but the bounds before and after it.
+            self._changes = dict(enumerate(minus(*self._strengths[::-1]).swapaxes(0, 1))) if changes else {}
         for name in (name for layer in graph.layers or () for name in layer):
             if (change := self._change(graph.index[name])) is not None:
                 self._changes[graph.index[name]] = change
@@ -86,26 +87,14 @@ class LogOddsShifts:
         if not parts:
             return None
         shift = self._shift(place)._replace(change=np.sum(parts, axis=0))
-        return (shift.narrowed() if self._jump and self._graph.layers else shift).change
-
-    def _spread_signs(self) -> None:
-        """Round a cycle, only the directions in which each strength may move are followed."""
-        for _ in range(2 * len(self._graph.arguments)):
-            known = dict(self._changes)
-            for place in range(len(self._graph.arguments)):
-                if (change := self._change(place)) is not None:
-                    signs = np.stack([-1.0 * (change[0] < 0), 1.0 * (change[1] > 0)])
-                    self._changes[place] = signs
-            if all(np.array_equal(known.get(place, ()), signs) for place, signs in self._changes.items()):
-                break
-        self._forces.clear()
+        return (shift.narrowed() if self._jump else shift).change
 
     def _shift(self, place: int) -> Shift:
         return Shift(self._strengths[0][:, place], self._strengths[1][:, place], self._changes.get(place))
 
     def _slope(self, place: int) -> np.ndarray:
         """Of the strength in the net force."""
-        if not self._is_mlp or self._graph.layers is None or place in self._base_changes:
+        if not self._is_mlp or place in self._base_changes:
             return _GENTLE
         before, after, _ = self._shift(place)
         low, high = np.minimum(before[0], after[0]), np.maximum(before[1], after[1])

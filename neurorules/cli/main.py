@@ -26,6 +26,7 @@ _COMMANDS = {
     "explain": "Say why a row got its answer, and what would change it.",
     "export": "Write a model for ProbLog or another tool, and have that tool check it.",
     "compare": "Prove two models equivalent, or show where they differ.",
+    "verify": "Prove that a model keeps a property, or show a row that breaks it.",
     "minimise": "Shorten rules over a table, with a proof that they decide alike.",
     "query": "Answer a program's queries, or give each argument's strength.",
     "report": "Write one HTML page about a model and its data.",

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from neurorules.errors import Diagnostic
     from neurorules.formats.problog.checking import ExportCheck
     from neurorules.formats.tables import Table
+    from neurorules.language.syntax import Clause
     from neurorules.language.vocabulary import Value
     from neurorules.models.exports import Cases
     from neurorules.models.findings import Findings
@@ -99,6 +100,8 @@ class Model:
     noun: ClassVar[str] = "a model"
     has_own_symbols: ClassVar[bool] = False
     """Whether it made up its symbols' names, so that a known program is compared up to a renaming."""
+    proof_scope: ClassVar[str] = ""
+    """A sentence on what a proof about `guarded` covers, if that is not the rows of a table."""
 
     program: Program
 
@@ -130,6 +133,10 @@ class Model:
     def guarded(self, data: Any = None, *, target: str | None = None) -> TableProgram | GraphModel:
         """The model as a function of a row's cells, for proofs. `data` supplies undeclared columns."""
         raise self.cannot("be read as rules over the columns of a table")
+
+    def over_cells(self, clause: Clause) -> Clause:
+        """A rule that is written like the model's own, as one over the columns of `guarded`."""
+        return clause
 
     def rules(self, purpose: str) -> Program:
         """The program, for work that only rules allow. `purpose` completes "only rules can be"."""

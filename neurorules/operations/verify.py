@@ -8,6 +8,7 @@ from typing import Any
 from neurorules.errors import SettingError
 from neurorules.formats.tables import Table, borrow_vocabulary, encode
 from neurorules.language.checks import undefined_calls
+from neurorules.language.matching import find_column
 from neurorules.language.program import Program
 from neurorules.language.syntax import Struct, Variable, rule
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary
@@ -17,7 +18,7 @@ from neurorules.tabular.monotone import Monotone
 from neurorules.tabular.never import Never
 from neurorules.tabular.rows import Rows
 from neurorules.tabular.usage import compared_columns
-from neurorules.tabular.vocabulary import allowing, find_column, unknown_values, with_values
+from neurorules.tabular.vocabulary import allowing, unknown_values, with_values
 
 
 def verify(
@@ -37,6 +38,8 @@ def verify(
     whose rise must never raise it. With `data`, the result also counts the rows that break the property.
     """
     claim, adapter = _one_property(never, increasing, decreasing, class_), as_model(model)
+    if isinstance(claim, Never):
+        claim = replace(claim, over_cells=adapter.over_cells)
     rows, table = None, None
     if data is None:
         guarded = adapter.guarded(target=target)
@@ -51,7 +54,7 @@ def verify(
         if table is not None:
             vocabulary, rows = _with_further_columns(vocabulary, rows, table, asked)
         vocabulary = allowing(vocabulary, rows)
-    return verifying.verify(guarded.over(vocabulary), claim, rows)
+    return verifying.verify(guarded.over(vocabulary), claim, rows, adapter.proof_scope)
 
 
 def _one_property(

@@ -9,6 +9,7 @@ from neurorules.language.program import Program
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import Signature, Struct, Variable, chain, negation
 from neurorules.language.vocabulary import Column, Kind, Value, term_value
+from neurorules.tabular.rows import shown
 from neurorules.words import listed
 
 _TRUE_WORDS = frozenset({"1", "+1", "true", "t", "yes", "y", "positive"})
@@ -93,6 +94,10 @@ def class_goal(target: Column, label: int) -> Struct:
     if target.kind is Kind.BOOLEAN:
         return target.atom() if label else negation(target.atom())
     return target.atom(target.values[label])
+
+
+def class_text(target: Column, label: int) -> str:
+    return f"{shown(target.name)} = {shown(target.values[label])}"
 
 
 def class_goals(atoms: list[Struct | None]) -> list[Struct]:

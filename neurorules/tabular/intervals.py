@@ -52,7 +52,7 @@ def times(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def product(factors: Sequence[Shift]) -> Shift:
-    """Of quantities that are never negative. Those that stay put come last, so they blur no sum of changes."""
+    """Of quantities that are never negative. Those that stay put come last, where they blur the least."""
     (before, after, change), *others = sorted(factors, key=lambda factor: factor.change is None)
     for other in others:
         if change is not None:

@@ -20,7 +20,7 @@ from neurorules.language.syntax import Struct
 from neurorules.language.vocabulary import Column, Kind, Value
 from neurorules.logic.formula import FALSE, TRUE
 from neurorules.tabular.boxes import Boxes, BoxSearch
-from neurorules.tabular.classes import find_class
+from neurorules.tabular.classes import class_text, find_class
 from neurorules.tabular.conditions import cell, columns_read, holds, is_comparison, open_conditions
 from neurorules.tabular.intervals import NO_DROP, Shift, minus
 from neurorules.tabular.model import GuardedModel, target_of
@@ -78,8 +78,11 @@ class Trend:
         self._is_fuzzy = any(each.column == self.name for each in model.memberships)
 
     def __str__(self) -> str:
-        verb, value = "lowers" if self.increasing else "raises", target_of(self.model).values[self.label]
-        return f"raising {shown(self.column.name)} never {verb} the probability of {shown(value)}"
+        verb, outcome = (
+            "lowers" if self.increasing else "raises",
+            class_text(target_of(self.model), self.label),
+        )
+        return f"raising {shown(self.column.name)} never {verb} the probability of {outcome}"
 
     def chances(self, rows: Rows) -> np.ndarray:
         return self.model.probabilities(rows)[:, self.label]
@@ -190,7 +193,7 @@ class Trend:
         """All three are bounds of shape (2, cases, inputs)."""
         if not self.increasing:
             before, after, changes = after, before, -changes[::-1]
-        moves = changes.any(axis=(0, 1))
+        moves = np.ravel(changes.any(axis=(0, 1)))
         inputs = [
             Shift(before[:, :, n], after[:, :, n], changes[:, :, n] if moved else None)
             for n, moved in enumerate(moves)
@@ -276,7 +279,7 @@ class Trend:
     def _cannot_drop(
         self, literals: list[int], before: list[int], after: list[int], truths: np.ndarray
     ) -> np.ndarray:
-        """`truths` are those of `literals`, of which the guards before and after are some, or their negations."""
+        """`truths` are those of `literals`. Each guard, before and after, is one of them or its negation."""
         places = {literal: place for place, literal in enumerate(literals)}
         bounds = np.array([truths == 1, truths != 0], float)
         start, end = (

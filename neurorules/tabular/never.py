@@ -2,31 +2,35 @@
 
 from __future__ import annotations
 
+import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neurorules.errors import LimitError, ProgramError, SettingError
-from neurorules.language.checks import require_runnable, undefined_calls
+from neurorules.errors import LimitError, NeurorulesWarning, ProgramError, SettingError
+from neurorules.language.checks import check, require_runnable, undefined_calls
 from neurorules.language.checks.names import undefined_value
 from neurorules.language.dates import with_dates
 from neurorules.language.flow import rewritten
-from neurorules.language.goals import CallGraph
-from neurorules.language.matching import find_value
+from neurorules.language.goals import ARITHMETIC_TESTS, CallGraph
+from neurorules.language.matching import find_column, find_value
+from neurorules.language.naming import variable_name
 from neurorules.language.parser import make_source, parse_term
 from neurorules.language.program import Program
-from neurorules.language.syntax import Directive, Node, Struct, negation, rule, unchain
+from neurorules.language.source import Source
+from neurorules.language.syntax import Clause, Directive, Node, Struct, Variable, negation, rule, unchain
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.tabular.boxes import Boxes, BoxSearch
-from neurorules.tabular.classes import class_goal
+from neurorules.tabular.classes import class_goal, class_text
 from neurorules.tabular.conditions import columns_read, conditions, input_atoms, open_conditions, truths
 from neurorules.tabular.difference import decisive_columns
 from neurorules.tabular.model import GuardedModel, predicted, target_of
 from neurorules.tabular.prover import Prover
 from neurorules.tabular.rows import Rows, shown
 from neurorules.tabular.space import PROOF_PIECES, RowSpace, space_of
-from neurorules.tabular.vocabulary import find_column, respelt, unknown_values
+from neurorules.tabular.vocabulary import respelt, unknown_values
 
 _HEAD = Struct("$never")
 _SOURCE = "<goal>"
@@ -34,21 +38,28 @@ _SOURCE = "<goal>"
 
 @dataclass(frozen=True)
 class Never:
-    """`goal` is a rule's body, such as `decision(approve), age(Age), Age < 18`."""
+    """`goal` is a rule's body, such as `decision(approve), age(Age), Age < 18`.
+
+    `over_cells` rewrites it, as a rule, for a model whose own rules do not read a row's cells.
+    """
 
     goal: str
+    over_cells: Callable[[Clause], Clause] = lambda clause: clause
 
     def program(self, model: GuardedModel) -> Program:
         """The goal as a rule in the model's own spellings, with the helpers that it calls."""
         if not self.goal.strip():
             raise SettingError('the goal is empty: write one such as "decision(approve), age(Age), Age < 18"')
         source, target, vocabulary = make_source(self.goal, _SOURCE), target_of(model), _with_target(model)
-        asked = rule(_HEAD, unchain(",", parse_term(self.goal, _SOURCE)))
-        _, asked = with_dates([Directive(Struct("column")), asked], source)
+        written = self.over_cells(rule(_HEAD, unchain(",", parse_term(self.goal, _SOURCE))))
+        # The directive makes 2024-01-31 a date, as in any rules over a table.
+        _, asked = with_dates([Directive(Struct("column")), written], source)
         defined = CallGraph(model.definitions).callees
         undefined = {id(call) for call in undefined_calls(Program((asked,))) if call.signature not in defined}
 
         def meant(node: Node) -> Struct | None:
+            if isinstance(node, Struct) and node.name in ARITHMETIC_TESTS:
+                _refuse_bare_column(node, vocabulary, source)
             if id(node) not in undefined or not isinstance(node, Struct):
                 return None
             if column := find_column(node.name, vocabulary.columns):
@@ -70,12 +81,14 @@ class Goal:
         self._never = never
         self.model, self.target, self.vocabulary = model, target_of(model), _with_target(model)
         program = never.program(model)
-        for column, term in unknown_values(
-            replace(program, statements=program.statements[:1]), self.vocabulary
-        ):
+        asked = replace(program, statements=program.statements[:1])
+        for column, term in unknown_values(asked, self.vocabulary):
             raise ProgramError(undefined_value(term, column, program.source))
         require_runnable(program, self.vocabulary)
         self.formula, self.refs = conditions(program, [_HEAD], self.vocabulary)
+        for slip in check(asked, self.vocabulary):
+            if slip.severity == "warning":
+                warnings.warn(str(slip), NeurorulesWarning, stacklevel=2)
         self.conditions = [*open_conditions(self.formula, self.refs), *input_atoms(self.target)]
 
     def __str__(self) -> str:
@@ -97,9 +110,7 @@ class Goal:
         prover = Prover(RowSpace(self.vocabulary, self.conditions))
         with suppress(LimitError):
             if not prover.is_possible(*prover.literals(self.formula, self.refs)):
-                return [
-                    "No row satisfies this goal whatever a model predicts, so check that it says what you mean."
-                ]
+                return ["No row satisfies this goal, whatever a model predicts: check what it says."]
         return []
 
     def describe(self, row: Rows, title: str) -> list[str]:
@@ -111,7 +122,7 @@ class Goal:
         read |= set(decisive_columns(space_of(self.model), row, [(self.model, label)]))
         chance = self.model.probabilities(row)[0, label]
         return [
-            f"{title} gets {shown(self.target.values[label])}, with probability {chance:.4g}:",
+            f"{title} gets {class_text(self.target, label)}, with probability {chance:.4g}:",
             *(
                 f"  {shown(name)} = {shown(cell)}"
                 for name, cell in cells.items()
@@ -163,6 +174,22 @@ class Goal:
             return np.where(search.signs(self.formula, self.refs, boxes)[:, 0] < 0, 0, own)
 
         return search.find(roots, slack, self.breaking)
+
+
+def _refuse_bare_column(comparison: Struct, vocabulary: Vocabulary, source: Source) -> None:
+    """`age < 18` is a likely slip for `age(Age), Age < 18`."""
+    for side in comparison.args:
+        if (
+            isinstance(side, Struct)
+            and not side.args
+            and (column := find_column(side.name, vocabulary.columns))
+        ):
+            variable = Variable(variable_name(column.predicate))
+            meant = replace(
+                comparison, args=tuple(variable if each is side else each for each in comparison.args)
+            )
+            advice = f"write {Struct(column.predicate, (variable,))}, {meant}"
+            raise source.error(side, f"{side} is a column, and only its cell can be compared", advice)
 
 
 def _with_target(model: GuardedModel) -> Vocabulary:

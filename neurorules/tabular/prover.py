@@ -182,7 +182,7 @@ def _denial(
 ) -> list[int]:
     """The clause that one of the truths must change, over as few of them as suffice."""
     needed = essential(len(literals), lambda kept: suffices(np.where(kept, truths, UNKNOWN)))
-    return [-literals[i] if truths[i] else literals[i] for i in np.flatnonzero(needed)]
+    return [-literals[i] if truths[i] else literals[i] for i in np.flatnonzero(needed).tolist()]
 
 
 def _guesses(bounds: dict[str, Region]) -> list[Row]:

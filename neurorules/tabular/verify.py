@@ -57,25 +57,21 @@ def bind_property(claim: Property, model: GuardedModel) -> Goal | Trend:
     return Goal(claim, model) if isinstance(claim, Never) else Trend(claim, model)
 
 
-def verify(model: GuardedModel, claim: Property, rows: Rows | None = None) -> Verification:
-    """The model's vocabulary must allow all that the rows hold."""
-    bound = bind_property(claim, model)
+def verify(model: GuardedModel, claim: Property, rows: Rows | None = None, scope: str = "") -> Verification:
+    """The model's vocabulary must allow all that the rows hold. `scope` says in words what a proof covers."""
+    bound, found = bind_property(claim, model), None
     result = Verification(claim=str(bound), holds=True)
-    try:
-        if (found := bound.counterexample()) is None:
-            result = replace(result, notes=(*bound.caveats(), _scope(model)))
-    except LimitError as limit:
-        found, result = (
-            None,
-            replace(result, holds=None, notes=(f"No row was found that breaks it, but {limit}.",)),
-        )
     if rows is not None:
-        places = np.flatnonzero(bound.breaking(rows)) if not result.holds or found else ()
+        places = np.flatnonzero(bound.breaking(rows))
         result = replace(result, rows=len(rows), breaking_rows=len(places))
         if len(places):
             found, result = bound.witness(rows.take(places[:1])), replace(result, row=int(places[0]) + 1)
+    try:
+        found = found or bound.counterexample()
+    except LimitError as limit:
+        return replace(result, holds=None, notes=(f"No row was found that breaks it, but {limit}.",))
     if found is None:
-        return result
+        return replace(result, notes=(*bound.caveats(), scope or _scope(model)))
     records = [_record(found, n, model) for n in range(len(found))]
     title = f"Row {result.row} of the data" if result.row else "A possible row"
     notes = ("", *bound.describe(found, title))
