@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 def nearest(word: str, options: Iterable[str], *, likeness: float = 0.6) -> str | None:
     """The option spelt most like `word`, letter case aside, if any is close."""
+    from difflib import get_close_matches
+
     folded = {option.casefold(): option for option in options}
     word = word.casefold()
     # Swapped letters are the commonest slip, and difflib scores them low in a short word.

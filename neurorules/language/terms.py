@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 from sys import intern
 from typing import TypeAlias
@@ -26,7 +27,7 @@ from neurorules.language.syntax import (
 
 _MAX_DIGITS = 3000  # Python refuses to print an integer much longer
 _SYNONYMS = {"<-": ":-", "not": "\\+"}
-_CONSTANT = re.compile(r"'[^']*'|[^\s,():]+")
+_FLAT_PART = re.compile(r"""'[^']*'|"[^"]*"|[^\s,():]+""")
 
 # Each statement as a term, or each run of plain facts as clauses, with the offset just past its full stop.
 Parsed: TypeAlias = tuple[tuple[Term | list[Clause], int], ...]
@@ -42,7 +43,11 @@ def term_parser() -> Lark:
     grammar = here / "neurorules.lark"
     if not grammar.exists():  # a checkout, not a wheel
         grammar = here.parents[1] / "grammar" / grammar.name
-    return Lark(grammar.read_text("utf-8"), start="program", parser="lalr", transformer=_TermBuilder())
+    # Lark's tables take longer to build than a small query takes. They lie beside this module's bytecode,
+    # where nobody can write who could not change the code too.
+    tables = cache_from_source(__file__) + ".lark"
+    text = grammar.read_text("utf-8")
+    return Lark(text, start="program", parser="lalr", transformer=_TermBuilder(), cache=tables)
 
 
 def _at(token: Token) -> Position:
@@ -55,23 +60,28 @@ def _name(text: str) -> str:
 
 def _plain_fact(text: str, line: int, column: int) -> Clause:
     """One line of `PLAIN_FACTS`, which the grammar has already found well formed."""
-    parts = list(_CONSTANT.finditer(text, 0, len(text) - 1))
-    start = Position(line, column)
-    weight = _constant(parts.pop(0)[0], start) if text[0].isdigit() else None
-    name = parts.pop(0)
-    args = tuple([_constant(part[0], Position(line, column + part.start())) for part in parts])
-    place = start if weight is None else Position(line, column + name.start())
-    return Clause(
-        (Head(Struct(intern(name[0]), args, position=place), weight, position=start),), position=start
-    )
+    parts = list(_FLAT_PART.finditer(text, 0, len(text) - 1))
+    weight = _flat_argument(parts.pop(0)[0], Position(line, column)) if text[0].isdigit() else None
+    atom = _flat_term(parts, line, column)
+    start = (weight or atom).position
+    return Clause((Head(atom, weight, position=start),), position=start)
 
 
-def _constant(text: str, position: Position) -> Term:
-    if text[0] > "9":
+def _flat_term(parts: list[re.Match[str]], line: int, column: int) -> Struct:
+    name, *arguments = parts
+    args = tuple([_flat_argument(part[0], Position(line, column + part.start())) for part in arguments])
+    return Struct(intern(name[0]), args, position=Position(line, column + name.start()))
+
+
+def _flat_argument(text: str, position: Position) -> Term:
+    first = text[0]
+    if first.islower():
         return Struct(intern(text), position=position)
-    if text[0] == "'":
+    if first.isdigit() or first == "-":
+        return Number(float(text) if "." in text or "e" in text else int(text), position=position)
+    if first == "'":
         return Struct(text[1:-1], position=position)
-    return Number(float(text) if "." in text or "e" in text else int(text), position=position)
+    return String(text[1:-1], position=position) if first == '"' else Variable(text, position=position)
 
 
 @v_args(inline=True)
@@ -126,6 +136,9 @@ class _TermBuilder(Transformer[Token, object]):
     def compound(self, functor: Token, args: tuple[Term, ...]) -> Term:
         name = _name(functor[:-1])
         return Struct("\\+" if (name, len(args)) == ("not", 1) else name, args, position=_at(functor))
+
+    def flat_term(self, token: Token) -> Term:
+        return _flat_term(list(_FLAT_PART.finditer(token)), *_at(token))
 
     def list_term(self, bracket: Token, items: tuple[Term, ...] = (), tail: Term | None = None) -> Term:
         if isinstance(tail, ListTerm):

@@ -27,6 +27,11 @@ ARGUMENTS = [
     "'it''s'",
     "'a\\n'",
     "X",
+    "_",
+    "Été",
+    "1e-3",
+    '"s, \'"',
+    "f(a, X)",
     "9" * 30,
 ]
 GAPS = ["\n", "\n", "\n", " ", "\n\n", "\n  ", "% beside\n", " /* beside */\n% above\n", "\nq :-\n"]
@@ -35,7 +40,8 @@ GAPS = ["\n", "\n", "\n", " ", "\n\n", "\n  ", "% beside\n", " /* beside */\n% a
 def random_facts(rng):
     def fact():
         arguments = rng.choice([",", ", ", " , "]).join(rng.choices(ARGUMENTS, k=rng.randint(1, 2)))
-        return f"{rng.choice(WEIGHTS)}{rng.choice(NAMES)}({arguments}).{rng.choice(GAPS)}"
+        atom = rng.choice(NAMES) + f"({arguments})" * (rng.random() < 0.8)
+        return f"{rng.choice(WEIGHTS)}{atom}.{rng.choice(GAPS)}"
 
     return "".join(fact() for _ in range(5))
 
@@ -48,14 +54,20 @@ def reading(text):
     return program, str(program), [node.position for each in program.statements for node in walk(each)]
 
 
-def test_the_token_for_plain_facts_changes_no_tree_comment_place_or_message(monkeypatch):
+def test_the_shortcut_tokens_change_no_tree_comment_place_or_message(monkeypatch):
     texts = [random_facts(random.Random(seed)) for seed in range(300)]
     found = list(map(reading, texts))
-    without = re.sub(r".*-> plain_facts\n", "", GRAMMAR.read_text("utf-8"))
+    without = re.sub(r".*-> (plain_facts|flat_term)\n", "", GRAMMAR.read_text("utf-8"))
     plain = Lark(without, start="program", parser="lalr", transformer=terms._TermBuilder())
     monkeypatch.setattr(parser, "term_parser", lambda: plain)
     assert found == list(map(reading, texts))
     assert sum(not isinstance(each, str) for each in found) > 100
+
+
+def test_flat_terms_and_runs_of_facts_are_one_token_each():
+    text = "0.5::e(a, -1.5).\nf('A b',\"c\").\n1e-3::g.\nh(X) :- e(X, _)."
+    tokens = terms.term_parser().parse_interactive(text).exhaust_lexer()
+    assert [token.type for token in tokens] == ["PLAIN_FACTS", "FLAT_TERM", "NECK", "FLAT_TERM", "END"]
 
 
 def test_joined_programs_answer_together_and_keep_their_files_in_messages():
