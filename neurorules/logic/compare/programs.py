@@ -92,7 +92,7 @@ def _agreement(pairing: Pairing, subjects: Subjects, budget: int) -> float | Non
         except LimitError:
             return None
         (log_share,), _ = log_probabilities(circuit, log_weights(circuit, formula))
-        if circuit.roots[0] != 1:
+        if log_share < -1e-12 or (circuit.is_diagram and circuit.roots[0] != 1):
             break
     return from_log(float(log_share))
 

@@ -12,7 +12,6 @@ from collections.abc import Sequence
 
 from neurorules.language.syntax import Struct
 from neurorules.logic.answers import from_log, spelt
-from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
 from neurorules.logic.clauses import Clauses
 from neurorules.logic.compare.pairing import Conclusion, Pairing
 from neurorules.logic.compare.result import Difference, Kind
@@ -30,6 +29,7 @@ from neurorules.logic.formula import (
     fold,
     reachable,
 )
+from neurorules.logic.marginals import log_marginals
 from neurorules.logic.weights import outcome_count
 
 # Probabilities that agree to this share of their size are equal.
@@ -137,9 +137,7 @@ class Search:
             return TRUE if inputs[groups[node.group].atoms[node.index]] else FALSE
 
         roots = fold(self._formula, refs, leaf, builder.conjunction, builder.disjunction)
-        formula = Formula(tuple(builder.nodes), groups)
-        circuit = compile_circuit(formula, roots, budget=self._compile_budget)
-        return list(map(float, log_probabilities(circuit, log_weights(circuit, formula))[0]))
+        return log_marginals(Formula(tuple(builder.nodes), groups), roots, budget=self._compile_budget)[0]
 
     def _draw(self, group: int) -> list[int]:
         """A literal for each atom of a group."""

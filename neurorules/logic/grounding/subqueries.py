@@ -16,6 +16,7 @@ from neurorules.logic.grounding.refusals import Refusal, Unsupported
 from neurorules.logic.grounding.rules import Rule
 from neurorules.logic.grounding.solver import Solver
 from neurorules.logic.grounding.terms import Value, make_list, name_and_args
+from neurorules.logic.marginals import log_marginals
 
 _SUBQUERY = Signature("subquery", 2)
 _MOST_NESTED = 40
@@ -56,15 +57,12 @@ class Subqueries:
 
 
 def _probabilities(formula: Formula, roots: Sequence[Ref], evidence: Sequence[Ref]) -> list[float]:
-    from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
-
     is_open = any(type(node) is Input for node in formula.nodes)
     if is_open or not all(isinstance(group.weights, Fixed) for group in formula.groups):
         raise Unsupported(
             "a subquery cannot depend on a column, a network or t(...)", "its probability has to be known now"
         )
-    circuit = compile_circuit(formula, roots, evidence=evidence)
-    joint, of_evidence = log_probabilities(circuit, log_weights(circuit, formula))
+    joint, of_evidence = log_marginals(formula, roots, evidence)
     if of_evidence == -math.inf:
         raise Refusal("the evidence of this subquery is contradictory")
     return [min(1.0, math.exp(log - of_evidence)) for log in joint]
