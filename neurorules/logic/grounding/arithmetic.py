@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from neurorules.language.syntax import Signature
 from neurorules.logic.grounding.conversion import fold, shown
 from neurorules.logic.grounding.refusals import Refusal, Unsupported
-from neurorules.logic.grounding.terms import Compound, Real, Symbol, Value, Var, name_and_args
+from neurorules.logic.grounding.terms import SMALL, Compound, Real, Symbol, Value, Var, name_and_args
 
 Quantity: TypeAlias = int | float | Symbol
 
@@ -93,7 +93,13 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 
 def evaluate(term: Value) -> Quantity:
     """The value of an expression. It is symbolic if a table's cell is inside."""
-    return term if type(term) is int else fold(term, _operands, _apply)
+    if type(term) is int:
+        return term
+    if type(term) is Compound and term.size <= SMALL:
+        return _apply(term, list(map(evaluate, term.args)))
+    if type(term) is Real:
+        return float(term)
+    return fold(term, _operands, _apply)
 
 
 def _operands(term: Value) -> Sequence[Value]:
@@ -113,7 +119,7 @@ def _apply(term: Value, operands: list[Quantity]) -> Quantity:
         if operands:
             raise Refusal(f"{Signature(name, len(operands))} is not an arithmetic function")
         raise Refusal(f"{shown(term)} is not a number")
-    if Symbol in map(type, operands):
+    if type(term) is Compound and term.symbolic:
         return Symbol(name, tuple(map(as_term, operands)))
     try:
         result = function(*operands)

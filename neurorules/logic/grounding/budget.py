@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from neurorules.errors import LimitError, SettingError
 from neurorules.language.program import Program
@@ -26,14 +26,17 @@ class Budget:
             raise SettingError(f"the budget for grounding has to be at least 1 step, not {steps}")
         self._name = program.source.name
         self._limit = max(steps, steps * len(program.clauses) // _CLAUSES_PER_BUDGET)
-        self._work: Counter[Signature] = Counter()
+        self._work: dict[Predicate, int] = defaultdict(int)
         self.spent = 0
 
     def spend(self, predicate: Predicate, steps: int) -> None:
-        self._work[predicate.signature] += steps
+        self._work[predicate] += steps
         self.spent += steps
         if self.spent > self._limit:
-            ((culprit, _),) = self._work.most_common(1)
+            work: Counter[Signature] = Counter()
+            for each, spent in self._work.items():
+                work[each.signature] += spent
+            ((culprit, _),) = work.most_common(1)
             raise LimitError(
                 f"{self._name}: grounding takes more than {self._limit:,} steps, above all in {culprit}. "
                 "If its recursion has an end, raise the budget with --max-steps (max_steps= in Python)."
@@ -47,4 +50,8 @@ def copying_steps(terms: Values) -> int:
 
 def walking_steps(terms: Values) -> int:
     """What a built-in may spend on reading its arguments."""
-    return sum([1 + term.size // _SYMBOLS_WALKED_PER_STEP for term in terms if type(term) is Compound])
+    steps = 0
+    for term in terms:
+        if type(term) is Compound:
+            steps += 1 + term.size // _SYMBOLS_WALKED_PER_STEP
+    return steps

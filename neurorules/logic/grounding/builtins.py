@@ -1,7 +1,7 @@
 """The built-in predicates that call no other goal. None of them runs code or touches a file.
 
-Each gets its arguments with all bindings applied. A test returns its verdict. A relation yields
-solutions: tuples that are then unified with its arguments.
+Each gets its arguments with all bindings applied. A test returns its verdict, and an equation the value of
+its right side. A relation yields solutions: tuples that are then unified with its arguments.
 """
 
 from __future__ import annotations
@@ -291,9 +291,12 @@ TESTS: dict[Signature, Callable[..., Verdict]] = {
     **{Signature(f"@{name}", 2): partial(_ordered, name) for name in ("<", "=<", ">", ">=")},
 }
 
+EQUATIONS: dict[Signature, Callable[[Value], Value]] = {
+    Signature("=", 2): lambda term: term,
+    Signature("is", 2): lambda expression: stored(evaluate(expression)),
+}
+
 RELATIONS: dict[Signature, Callable[..., Solutions]] = {
-    Signature("=", 2): lambda left, right: [(right, right)],
-    Signature("is", 2): lambda result, expression: [(stored(evaluate(expression)), expression)],
     Signature("between", 3): _between,
     Signature("succ", 2): _succ,
     Signature("plus", 3): _plus,

@@ -21,6 +21,7 @@ from neurorules.logic.grounding.terms import (
     is_open,
     is_symbolic,
     resolve,
+    resolve_all,
     unify,
 )
 
@@ -44,12 +45,12 @@ class Lottery:
     open_weights: Learned | Predicted | None = None
 
     def group(self, bindings: Bindings, spend: Callable[[int], None], *, conditional: bool) -> Group:
-        atoms = [resolve(atom, bindings) for atom in self.atoms]
+        atoms = resolve_all(self.atoms, bindings)
         spend(sum([atom.size if type(atom) is Compound else 1 for atom in atoms]) // 2)
         return Group(tuple(map(to_atom, atoms)), self._weights(bindings), self.clause, conditional)
 
     def _weights(self, bindings: Bindings) -> Fixed | Learned | Predicted:
-        parameters = tuple([resolve(parameter, bindings) for parameter in self.parameters])
+        parameters = resolve_all(self.parameters, bindings)
         match self.open_weights:
             case Learned():
                 return Learned(tuple(map(to_syntax, parameters)))
@@ -84,7 +85,7 @@ class Draws:
     ) -> Ref:
         """The condition that the instance under `bindings` picks `head`."""
         groups = self._instances[lottery]
-        instance = tuple([resolve(variable, bindings) for variable in lottery.variables])
+        instance = resolve_all(lottery.variables, bindings)
         if instance not in groups:
             if any(map(is_open, instance)):
                 raise Refusal(

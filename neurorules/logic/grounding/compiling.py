@@ -11,7 +11,7 @@ from neurorules.language.goals import COLLECTORS
 from neurorules.language.notation import AGGREGATE
 from neurorules.language.syntax import Clause, Head, Learnable, Neural, Node, Number, Signature, Struct
 from neurorules.logic.formula import Fixed, Group, Learned, Predicted
-from neurorules.logic.grounding.builtins import RELATIONS, TESTS
+from neurorules.logic.grounding.builtins import EQUATIONS, RELATIONS, TESTS
 from neurorules.logic.grounding.choices import Lottery
 from neurorules.logic.grounding.conversion import constants, from_syntax
 from neurorules.logic.grounding.refusals import Refusal
@@ -21,6 +21,7 @@ from neurorules.logic.grounding.rules import (
     Choose,
     Collect,
     Draw,
+    Equation,
     Negation,
     Possible,
     Predicate,
@@ -88,7 +89,7 @@ def compile_clause(clause: Clause, number: int, database: Predicates) -> list[tu
     if isinstance(neural := first.probability, Neural) and neural.output is not None and not neural.domain:
         inputs = make_list([from_syntax(term, scope) for term in neural.inputs])
         tensor = (from_syntax(neural.output, scope), Compound("nn", (neural.network, inputs)))
-        return [_compiled(*heads[0], (*body, Relation(RELATIONS[Signature("=", 2)], tensor, first)))]
+        return [_compiled(*heads[0], (*body, Equation(EQUATIONS[Signature("=", 2)], tensor, first)))]
     parameters, open_weights = _weights(clause.heads, scope)
     if isinstance(neural, Neural) and neural.domain:
         heads = _outcomes(*heads[0], neural, scope)
@@ -180,6 +181,8 @@ class BodyCompiler:
             return Call(self.database.predicate(signature), args, node)
         if signature in TESTS:
             return Test(name, TESTS[signature], args, node)
+        if signature in EQUATIONS:
+            return Equation(EQUATIONS[signature], args, node)
         if signature in RELATIONS:
             return Relation(RELATIONS[signature], args, node)
         return self._control(goal, signature, args) or Call(self.database.predicate(signature), args, node)

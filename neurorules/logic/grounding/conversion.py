@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from neurorules.language.parser import MAX_DEPTH, too_deep
-from neurorules.language.syntax import ListTerm, Node, Number, String, Struct, Term, Variable, children
+from neurorules.language.syntax import ListTerm, Number, String, Struct, Term, Variable, children
 from neurorules.logic.grounding.terms import (
     CELL,
     NIL,
@@ -50,24 +50,23 @@ def fold(
 
 
 def from_syntax(term: Term, scope: dict[str, Var], *, cells: bool = False) -> Value:
-    """`scope` holds the clause's variables by name. With `cells`, `'$cell'(x)` is a symbolic number."""
+    """`scope` holds the clause's variables by name. With `cells`, `'$cell'(x)` is a symbolic number.
 
-    def build(node: Node, parts: list[Value]) -> Value:
-        if type(node) is Struct:
-            if not parts:
-                return node.name
-            return (Symbol if cells and node.name == CELL else Compound)(node.name, tuple(parts))
-        if type(node) is Number:
-            return Real(node.value) if isinstance(node.value, float) else int(node.value)
-        if type(node) is Variable:
-            return Var() if node.name == "_" else scope.setdefault(node.name, Var())
-        if isinstance(node, ListTerm):
-            return make_list(parts) if node.tail is None else make_list(parts[:-1], parts[-1])
-        assert isinstance(node, String)
-        return Text(node.text)
-
-    root: Node = term
-    return fold(root, children, build)
+    The parser has bounded the depth, so this may recurse.
+    """
+    if type(term) is Number:
+        return Real(term.value) if isinstance(term.value, float) else int(term.value)
+    if type(term) is Variable:
+        return Var() if term.name == "_" else scope.setdefault(term.name, Var())
+    if isinstance(term, String):
+        return Text(term.text)
+    if type(term) is Struct and not term.args:
+        return term.name
+    parts = [from_syntax(cast(Term, part), scope, cells=cells) for part in children(term)]
+    if isinstance(term, ListTerm):
+        return make_list(parts) if term.tail is None else make_list(parts[:-1], parts[-1])
+    assert isinstance(term, Struct)
+    return (Symbol if cells and term.name == CELL else Compound)(term.name, tuple(parts))
 
 
 def constants(terms: Sequence[Term]) -> Values | None:
@@ -85,22 +84,30 @@ def constants(terms: Sequence[Term]) -> Values | None:
 
 def to_syntax(term: Value) -> Term:
     """Variables are named X1, X2, … in order of appearance."""
+    if type(term) is str or type(term) is int:
+        return _constant(term)
+    if type(term) is Compound and term.size == 1 + len(term.args) and not term.open and not is_cons(term):
+        return Struct(term.name, tuple(map(_constant, term.args)))
     names: dict[Var, Variable] = {}
 
     def build(node: Value, parts: list[Term]) -> Term:
-        if type(node) is str:
-            return ListTerm() if node == NIL else Struct(node)
         if is_cons(node):
             return ListTerm(tuple(parts[:-1]), None if parts[-1] == ListTerm() else parts[-1])
         if isinstance(node, Functional):
             return Struct(node.name, tuple(parts))
         if isinstance(node, Var):
             return names.setdefault(node, Variable(f"X{len(names) + 1}"))
-        if isinstance(node, Text):
-            return String(node.text)
-        return Number(node if type(node) is int else float(node))
+        return _constant(node)
 
     return fold(term, _parts, build)
+
+
+def _constant(term: Value) -> Term:
+    if type(term) is str:
+        return ListTerm() if term == NIL else Struct(term)
+    if isinstance(term, Text):
+        return String(term.text)
+    return Number(term if type(term) is int else float(cast(Real, term)))
 
 
 def to_atom(term: Value) -> Struct:

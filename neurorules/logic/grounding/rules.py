@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from neurorules.language.syntax import Node, Signature, Struct
@@ -61,6 +62,14 @@ class Test(NamedTuple):
     node: Node | None
 
 
+class Equation(NamedTuple):
+    """A built-in whose first argument is a function of its second."""
+
+    function: Callable[[Value], Value]
+    args: Values
+    node: Node | None
+
+
 class Relation(NamedTuple):
     function: Callable[..., Solutions]
     args: Values
@@ -90,7 +99,7 @@ class Observe(NamedTuple):
     node: None = None
 
 
-Step: TypeAlias = Call | Negation | Possible | Collect | Apply | Test | Relation | Choose | Draw | Observe
+Step: TypeAlias = Call | Collect | Apply | Test | Equation | Relation | Choose | Draw | Observe
 
 
 class Rule(NamedTuple):
@@ -115,12 +124,12 @@ class Predicate:
 
     def candidates(self, args: Values) -> Sequence[Rule]:
         """The rules whose heads may unify with `args`, in the program's order."""
-        rules = self._loaded()
+        rules = self._rules or self._loaded()
         if len(rules) <= _FEW_RULES or not (call := _features(args)):
             return rules
         if self._index is None:
             self._index = _Index([rule.head for rule in rules])
-        return [rules[position] for position in self._index.matches(call)]
+        return list(map(rules.__getitem__, self._index.matches(call)))
 
     def is_plain(self) -> bool:
         """Whether it consists of distinct facts over constants, so that its calls need no table."""
@@ -158,6 +167,8 @@ class Computed(Predicate):
 _Place: TypeAlias = int | tuple[int, int]
 _Places: TypeAlias = tuple[_Place, ...]
 _Features: TypeAlias = dict[_Place, Hashable]
+# What takes the key from a head's or a call's features, and the positions of the heads with each key.
+_Table: TypeAlias = tuple[Callable[[Any], Hashable], dict[Hashable, list[int]]]
 
 
 def _features(args: Values) -> _Features:
@@ -167,7 +178,7 @@ def _features(args: Values) -> _Features:
         if type(arg) is Compound:
             found[position] = (arg.name, len(arg.args))
             for inner, part in enumerate(arg.args):
-                if not is_open(part) and not is_symbolic(part):
+                if type(part) not in _NOT_CONSTANT or not (is_open(part) or is_symbolic(part)):
                     found[position, inner] = part
         elif type(arg) is not Var and type(arg) is not Symbol:
             found[position] = arg
@@ -182,7 +193,8 @@ class _Index:
 
     def __init__(self, heads: Sequence[Values]) -> None:
         self._families: dict[_Places, dict[int, Any]] = defaultdict(dict)
-        self._tables: dict[tuple[_Places, _Places], dict[tuple[Hashable, ...], list[int]]] = {}
+        self._tables: dict[tuple[_Places, _Places], _Table] = {}
+        self._by_pattern: dict[_Places, list[_Table]] = {}
         everywhere = tuple(range(len(heads[0])))
         for position, head in enumerate(heads):
             if _NOT_CONSTANT.isdisjoint(map(type, head)):  # such a head is its own features
@@ -193,12 +205,19 @@ class _Index:
 
     def matches(self, call: _Features) -> list[int]:
         """The positions of the heads that may unify with a call, in ascending order."""
+        if (tables := self._by_pattern.get(pattern := tuple(call))) is None:
+            tables = self._by_pattern[pattern] = [self._table(family, call) for family in self._families]
         found: list[int] = []
-        for family, heads in self._families.items():
-            places = tuple([place for place in family if place in call])
-            if (table := self._tables.get((family, places))) is None:
-                table = self._tables[family, places] = defaultdict(list)
-                for position, head in heads.items():
-                    table[tuple([head[place] for place in places])].append(position)
-            found += table.get(tuple([call[place] for place in places]), ())
-        return sorted(found)
+        for key, positions in tables:
+            found += positions.get(key(call), ())
+        return sorted(found) if len(tables) > 1 else found
+
+    def _table(self, family: _Places, call: _Features) -> _Table:
+        places = tuple(place for place in family if place in call)
+        if (family, places) not in self._tables:
+            key: Callable[[Any], Hashable] = itemgetter(*places) if places else lambda _: ()
+            positions = defaultdict(list)
+            for position, head in self._families[family].items():
+                positions[key(head)].append(position)
+            self._tables[family, places] = key, positions
+        return self._tables[family, places]

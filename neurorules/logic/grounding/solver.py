@@ -25,6 +25,7 @@ from neurorules.logic.grounding.rules import (
     Choose,
     Collect,
     Draw,
+    Equation,
     Negation,
     Observe,
     Possible,
@@ -52,8 +53,8 @@ from neurorules.logic.grounding.terms import (
     Compound,
     Values,
     Var,
-    renamed_apart,
     resolve,
+    resolve_all,
     unify,
 )
 
@@ -66,6 +67,8 @@ _TERM_TESTS = {
 }
 
 Task: TypeAlias = Generator["Task", None, None]
+# A way for a goal to hold: what it binds, and under which condition.
+_Match: TypeAlias = tuple[Bindings, Ref]
 
 
 class Solver:
@@ -103,7 +106,7 @@ class Solver:
     ) -> tuple[Table, tuple[Var, ...], Task | None]:
         """The table of a call, the caller's variables in it, and the search to run if the table is new."""
         renaming = Canonical()
-        args = tuple([resolve(arg, bindings, renaming) for arg in args])
+        args = resolve_all(args, bindings, renaming)
         table = self._tables.get(key := (predicate, args, each_proof))
         if table is None:
             table = self._tables[key] = Table(
@@ -136,8 +139,18 @@ class Solver:
         for position in range(start, len(body)):
             step = body[position]
             self._place = step.node or table.node
-            if type(step) is Test:
+            matches: list[_Match] | None = None
+            if type(step) is Call and step.predicate.is_plain():
+                matches = self._look_up(step, bindings)
+            elif type(step) is Call:
+                self.spend(table.predicate, 1)
+                call = self._table(step.predicate, step.args, bindings, each_proof=table.each_proof)
+                if (matches := _only_answer(call[0], call[1])) is None:
+                    return self._call(step, Frame(table, body, position + 1, bindings, proof), *call)
+            elif type(step) is Test:
                 ref = self._test(table, step, bindings)
+            elif type(step) is Equation:
+                matches = self._apply(table, step, bindings)
             elif type(step) is Choose:
                 spend = partial(self.spend, table.predicate)
                 spend(GROUP_STEPS)
@@ -151,12 +164,24 @@ class Solver:
                 ref = self.builder.add(Input(step.atom))
             else:
                 return self._branch(step, Frame(table, body, position + 1, bindings, proof))
+            if matches is not None:
+                if len(matches) > 1:
+                    return self._each(Frame(table, body, position + 1, bindings, proof), matches)
+                if not matches:
+                    return None
+                added, ref = matches[0]
+                bindings = bindings | added
             if ref == FALSE:
                 return None
             if ref != TRUE:
                 proof = (ref, proof)
         answer = self._conclude(table, bindings, proof)
         return self._announce(table, answer) if answer and table.consumers else None
+
+    def _each(self, frame: Frame, matches: list[_Match]) -> Task:
+        for added, ref in matches:
+            if task := self._go_on(frame, frame.bindings | added, ref):
+                yield task
 
     def _go_on(self, frame: Frame, bindings: Bindings, ref: Ref) -> Task | None:
         table, body, position, _, proof = frame
@@ -165,17 +190,10 @@ class Solver:
         return self._run(table, body, position, bindings, proof if ref == TRUE else (ref, proof))
 
     def _resume(self, frame: Frame, variables: tuple[Var, ...], answer: Answer, ref: Ref) -> Task | None:
-        bindings = frame.bindings
-        if variables:
-            bindings = bindings.copy()
-            values = renamed_apart(answer.values) if answer.open else answer.values
-            bindings.update(zip(variables, values, strict=True))
-        return self._go_on(frame, bindings, ref)
+        return self._go_on(frame, answer.bound(variables, frame.bindings), ref)
 
     def _branch(self, step: Step, frame: Frame) -> Task:
         self.spend(frame.table.predicate, 1)
-        if type(step) is Call:
-            return self._look_up(step, frame) if step.predicate.is_plain() else self._call(step, frame)
         if type(step) is Relation:
             args = self._arguments(frame.table, step.args, frame.bindings)
             return self._match(frame, args, ((solution, TRUE) for solution in step.function(*args)))
@@ -186,7 +204,9 @@ class Solver:
         if type(step) is Possible:
             return self._possible(step, frame)
         assert type(step) is Apply
-        return self._call(self.database.call(step, frame.bindings, frame.table.predicate.signature), frame)
+        goal = self.database.call(step, frame.bindings, frame.table.predicate.signature)
+        call = self._table(goal.predicate, goal.args, frame.bindings, each_proof=frame.table.each_proof)
+        return self._call(goal, frame, *call)
 
     def _conclude(self, table: Table, bindings: Bindings, proof: Proof) -> Answer | None:
         """Record a proof. Returns its answer if that is new."""
@@ -196,7 +216,7 @@ class Solver:
             refs.append(ref)
         ref = self.builder.conjunction(reversed(refs)) if len(refs) > 1 else refs[0] if refs else TRUE
         renaming = Canonical()
-        values = tuple([resolve(each, bindings, renaming) for each in table.variables])
+        values = resolve_all(table.variables, bindings, renaming)
         steps = 1 + len(refs) + (copying_steps(values) if renaming else 0)
         key = len(table.answers) if table.each_proof else values
         known = table.answers.get(key)
@@ -215,32 +235,36 @@ class Solver:
             if task := self._resume(frame, variables, answer, answer.provisional(self.builder)):
                 yield task
 
-    def _look_up(self, step: Call, frame: Frame) -> Task:
+    def _look_up(self, step: Call, bindings: Bindings) -> list[_Match]:
         """Plain facts cannot lead back to the caller, so they need no table."""
-        args = tuple([resolve(arg, frame.bindings) for arg in step.args])
+        args = resolve_all(step.args, bindings)
         facts = step.predicate.candidates(args)
-        self.spend(step.predicate, 1 + len(facts))
+        self.spend(step.predicate, 2 + len(facts))
         matches = []
         for head, body in facts:
             added: Bindings = {}
             if (equations := unify(args, head, added)) is not None:
-                ref = (
-                    self._draws.pick_of(draw.group, draw.atom)
-                    if body and type(draw := body[0]) is Draw
-                    else TRUE
-                )
+                ref = TRUE
+                if body and type(draw := body[0]) is Draw:
+                    ref = self._draws.pick_of(draw.group, draw.atom)
                 if equations:
                     ref = self.builder.conjunction([self.builder.comparisons(equations), ref])
                 matches.append((added, ref))
-        for added, ref in matches:
-            if task := self._go_on(frame, frame.bindings | added, ref):
-                yield task
+        return matches
 
-    def _call(self, step: Call, frame: Frame) -> Task:
-        each_proof = frame.table.each_proof
-        table, variables, search = self._table(
-            step.predicate, step.args, frame.bindings, each_proof=each_proof
-        )
+    def _apply(self, table: Table, step: Equation, bindings: Bindings) -> list[_Match]:
+        args = resolve_all(step.args, bindings)
+        self.spend(table.predicate, 3 + walking_steps(args))
+        added: Bindings = {}
+        equations = unify(args[:1], (step.function(args[1]),), added)
+        if not equations:
+            return [] if equations is None else [(added, TRUE)]
+        self.spend(table.predicate, GROUP_STEPS)
+        return [(added, self.builder.comparisons(equations))]
+
+    def _call(
+        self, step: Call, frame: Frame, table: Table, variables: tuple[Var, ...], search: Task | None
+    ) -> Task:
         if search:
             yield search
         if table.early_uses:
@@ -249,7 +273,7 @@ class Solver:
             for answer in table.answers.values():
                 if task := self._resume(frame, variables, answer, answer.ref):
                     yield task
-        elif each_proof:
+        elif table.each_proof:
             self._place = step.node or frame.table.node
             raise Unsupported(
                 f"findall/3 lists every proof, and {table.predicate.signature} has a proof that needs itself",
@@ -298,7 +322,7 @@ class Solver:
             yield task
 
     def _arguments(self, table: Table, args: Values, bindings: Bindings) -> Values:
-        args = tuple([resolve(arg, bindings) for arg in args])
+        args = resolve_all(args, bindings)
         self.spend(table.predicate, 1 + walking_steps(args))
         return args
 
@@ -347,3 +371,10 @@ class Solver:
         lists = possible_lists(solutions_of(table), self.builder, partial(self.spend, frame.table.predicate))
         results = (((items,), ref) for items, ref in lists if step.may_be_empty or type(items) is Compound)
         yield self._match(frame, (resolve(step.result, frame.bindings),), results)
+
+
+def _only_answer(table: Table, variables: tuple[Var, ...]) -> list[_Match] | None:
+    """A call's matches, if it is over and had at most one answer. Then the caller need not branch."""
+    if not table.complete or table.early_uses or len(table.answers) > 1:
+        return None
+    return [(answer.bound(variables, {}), answer.ref) for answer in table.answers.values()]

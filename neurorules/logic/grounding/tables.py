@@ -65,6 +65,15 @@ class Answer:
     proofs: list[Ref]
     ref: Ref = 0
 
+    def bound(self, variables: tuple[Var, ...], bindings: Bindings) -> Bindings:
+        """A caller's bindings, with this answer's values for its variables."""
+        if variables:
+            bindings = bindings.copy()
+            values = renamed_apart(self.values) if self.open else self.values
+            for place, variable in enumerate(variables):
+                bindings[variable] = values[place]
+        return bindings
+
     def provisional(self, builder: Builder) -> Ref:
         """A reference that will also cover the proofs that are still to be found."""
         if TRUE in self.proofs[:1]:

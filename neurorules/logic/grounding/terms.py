@@ -1,4 +1,4 @@
-"""Terms as the grounder holds them, with substitution and unification. Nothing here recurses.
+"""Terms as the grounder holds them, with substitution and unification. Only small terms are recursed into.
 
 An atom is a `str` and an integer an `int`. A compound term knows its hash and whether it has variables,
 so passing a long ground list around costs no more than passing an atom.
@@ -18,6 +18,9 @@ MAX_TERM_SIZE = 10_000_000
 CONS = "."
 NIL = "[]"
 CELL = "$cell"
+# Recursion is quicker than a stack of our own, and safe on a term of at most this many symbols.
+SMALL = 64
+_SHALLOW = 4
 
 _INTEGER_FUNCTIONS = frozenset(
     {"floor", "ceiling", "round", "truncate", "integer", "float_integer_part", "sign"}
@@ -60,25 +63,30 @@ class Functional:
         self.name = name
         self.args = args
         self._hash = hash((name, args))
-        self.open: bool = False
-        self.symbolic: bool = type(self) is Symbol
-        self.size: int = 1 + len(args)
+        is_open, symbolic, size = False, type(self) is Symbol, 1 + len(args)
         for arg in args:
-            if isinstance(arg, Functional):
-                self.open |= arg.open
-                self.symbolic |= arg.symbolic
-                self.size += arg.size - 1
-            elif type(arg) is Var:
-                self.open = True
-        if self.size > MAX_TERM_SIZE:
+            if type(arg) is Var:
+                is_open = True
+            elif type(arg) is Compound or type(arg) is Symbol:
+                is_open |= arg.open
+                symbolic |= arg.symbolic
+                size += arg.size - 1
+        if size > MAX_TERM_SIZE:
             raise Refusal(
                 f"a term grew past {MAX_TERM_SIZE:,} symbols", "look for a recursion that has no end"
             )
+        self.open: bool = is_open
+        self.symbolic: bool = symbolic
+        self.size: int = size
 
     def __hash__(self) -> int:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self) or self._hash != other._hash:
+            return False
+        if self.size <= SMALL:
+            return self.name == other.name and self.args == other.args
         pending: list[tuple[object, object]] = [(self, other)]
         while pending:
             left, right = pending.pop()
@@ -147,8 +155,28 @@ def resolve(term: Value, bindings: Bindings, renaming: Mapping[Var, Var] | None 
             return term if renaming is None else renaming[term]
         term = bindings[term]
     if type(term) is Compound and term.open:
-        return _rebuild(term, bindings, renaming)
+        return Compound(term.name, resolve_all(term.args, bindings, renaming))
     return term
+
+
+def resolve_all(
+    terms: Values, bindings: Bindings, renaming: Mapping[Var, Var] | None = None, depth: int = _SHALLOW
+) -> Values:
+    """`resolve` for each term. Past `depth` levels of recursion, a stack takes over."""
+    resolved = []
+    for term in terms:
+        while type(term) is Var:
+            if term not in bindings:
+                term = term if renaming is None else renaming[term]
+                break
+            term = bindings[term]
+        if type(term) is Compound and term.open:
+            if depth and term.size <= SMALL:
+                term = Compound(term.name, resolve_all(term.args, bindings, renaming, depth - 1))
+            else:
+                term = _rebuild(term, bindings, renaming)
+        resolved.append(term)
+    return tuple(resolved)
 
 
 def _rebuild(term: Compound, bindings: Bindings, renaming: Mapping[Var, Var] | None) -> Compound:
@@ -188,8 +216,7 @@ def variables_in(terms: Iterable[Value], bindings: Bindings | None = None) -> tu
 
 
 def renamed_apart(terms: Values) -> Values:
-    fresh: dict[Var, Var] = defaultdict(Var)
-    return tuple(resolve(term, {}, fresh) for term in terms)
+    return resolve_all(terms, {}, defaultdict(Var))
 
 
 def unify(lefts: Values, rights: Values, bindings: Bindings) -> list[Symbol] | None:
@@ -198,34 +225,38 @@ def unify(lefts: Values, rights: Values, bindings: Bindings) -> list[Symbol] | N
     Where a symbolic number meets another number, the result lists the equations that must hold.
     """
     equations: list[Symbol] = []
-    pending = list(zip(lefts, rights, strict=True))
+    pending = [(lefts, rights)]
     while pending:
-        left, right = pending.pop()
-        if type(left) is Var:
-            left = follow(left, bindings)
-        if type(right) is Var:
-            right = follow(right, bindings)
-        if left is right:
-            continue
-        if type(left) is Var:
-            _bind(left, right, bindings)
-        elif type(right) is Var:
-            _bind(right, left, bindings)
-        elif type(left) is Compound and type(right) is Compound:
-            if left.name != right.name or len(left.args) != len(right.args):
-                return None
-            if left.open or right.open or left.symbolic or right.symbolic:
-                pending.extend(zip(left.args, right.args, strict=True))
-            elif left != right:
-                return None
-        elif left != right:
-            if type(left) is not Symbol:
+        lefts, rights = pending.pop()
+        for place, left in enumerate(lefts):
+            right = rights[place]
+            while type(left) is Var and left in bindings:
+                left = bindings[left]
+            while type(right) is Var and right in bindings:
+                right = bindings[right]
+            if left is right:
+                continue
+            if type(right) is Var and type(left) is not Var:
                 left, right = right, left
-            if type(left) is not Symbol or type(right) not in (int, Real, Symbol):
-                return None
-            if (alike := _of_one_type(left, right)) is None:
-                return None
-            equations += [Symbol("=:=", (left, right)), *alike]
+            if type(left) is Var:
+                if type(right) is Compound and right.open and left in variables_in((right,), bindings):
+                    raise Refusal("this goal would make a term that contains itself")
+                bindings[left] = right
+            elif type(left) is Compound and type(right) is Compound:
+                if left.name != right.name or len(left.args) != len(right.args):
+                    return None
+                if left.open or right.open or left.symbolic or right.symbolic:
+                    pending.append((left.args, right.args))
+                elif left != right:
+                    return None
+            elif left != right:
+                if type(left) is not Symbol:
+                    left, right = right, left
+                if type(left) is not Symbol or type(right) not in (int, Real, Symbol):
+                    return None
+                if (alike := _of_one_type(left, right)) is None:
+                    return None
+                equations += [Symbol("=:=", (left, right)), *alike]
     return equations
 
 
@@ -271,12 +302,6 @@ def _is_float(number: Value) -> tuple[Value | None, bool]:
     if not gaps:
         return 0, False
     return reduce(lambda first, second: Symbol("max", (first, second)), gaps), is_plain and len(cells) == 1
-
-
-def _bind(variable: Var, term: Value, bindings: Bindings) -> None:
-    if type(term) is Compound and term.open and variable in variables_in((term,), bindings):
-        raise Refusal("this goal would make a term that contains itself")
-    bindings[variable] = term
 
 
 def make_list(items: Sequence[Value], tail: Value = NIL) -> Value:

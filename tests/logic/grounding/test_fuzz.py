@@ -10,7 +10,7 @@ from neurorules.language.parser import parse_program
 from neurorules.language.syntax import Struct
 from neurorules.logic.compare import compare
 from neurorules.logic.grounding.arithmetic import FUNCTIONS
-from neurorules.logic.grounding.builtins import RELATIONS, TESTS
+from neurorules.logic.grounding.builtins import EQUATIONS, RELATIONS, TESTS
 from neurorules.logic.query import query
 
 LEAVES = ["X", "Y", "_", "0", "1", "3", "(-2)", "0.5", "1.0e300", "a", "[]", '"s"', "inf", "nan", "p(X)", "q"]
@@ -27,7 +27,9 @@ CONTROL = [
 ]
 OTHERS = [("subquery", 2), ("subquery", 3), ("clause", 2), ("possible", 1), ("once", 1), ("try_call", 2)]
 MESSAGES = {signature for signature in TESTS if signature.arity > 2}
-PROVIDED = sorted({*TESTS, *RELATIONS, *LIBRARIES["lists"], *LIBRARIES["apply"], *OTHERS} - MESSAGES)
+PROVIDED = sorted(
+    {*TESTS, *EQUATIONS, *RELATIONS, *LIBRARIES["lists"], *LIBRARIES["apply"], *OTHERS} - MESSAGES
+)
 
 
 def applied(rng, signatures, argument):
