@@ -96,7 +96,7 @@ def test_a_toy_kind_reports_with_a_section_of_its_own(saved):
     assert (figures["kind"], figures["accuracy"], figures["mistakes"]) == ("toy", 0.75, 1)
     page = Page((saved / "toy.html").read_text("utf-8"))
     assert page.texts(".//h2")[:2] == ["Too <long>", "Confusion matrix"]
-    assert page.lines(".//section/div/table") == [["mouse", "2"]]
+    assert page.lines(".//section[1]/div/table") == [["mouse", "2"]]
     assert "Word 4" in page.texts(".//h3")
 
 
