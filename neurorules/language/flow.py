@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
-from neurorules.language.builtins import BUILTINS, LIST_LIBRARY
+from neurorules.language.builtins import BUILTINS, LIBRARIES, LIST_LIBRARY
 from neurorules.language.goals import ARITHMETIC_TESTS, COLLECTORS, is_question, subgoals
 from neurorules.language.syntax import (
     Clause,
@@ -24,6 +24,10 @@ from neurorules.language.syntax import (
 _Node = TypeVar("_Node", bound=Node)
 # The argument of each that is a count, and so never meets the others.
 _COUNTS = {"length": 1, "proper_length": 1, "sum_list": 1, "nth0": 0, "nth1": 0, "arg": 0, "functor": 2}
+GOAL_TAKERS = frozenset(
+    {"call", "call_nc", "try_call", "subquery", "possible", "clause", "cut", "aggregate"}
+    | {signature.name for signature in LIBRARIES["apply"]}
+)
 
 
 @dataclass(eq=False)
@@ -52,6 +56,7 @@ class Flow:
         self._library = LIST_LIBRARY - {head.atom.signature for each in self._clauses for head in each.heads}
         self._parents: dict[Hashable, Hashable] = {}
         self._notes: list[tuple[Hashable, str, Any]] = []
+        self._called: list[Term] = []
         for clause in self._clauses:
             self._add_clause(clause)
         self._groups: dict[Hashable, Group] = defaultdict(Group)
@@ -66,9 +71,9 @@ class Flow:
         return self._groups[self._root((signature, index))]
 
     def passed_goals(self) -> list[Struct]:
-        """The terms that may be called through a variable, as `add` is in `F = add, call(F, 1, 2, X)`."""
-        called = (group for group in self._groups.values() if any(goal.name == "call" for goal in group.uses))
-        return [term for group in called for term in group.terms if isinstance(term, Struct)]
+        """The terms that may be called, as `add` is in `F = add, call(F, 1, X)` and `maplist(add, L, M)`."""
+        groups = dict.fromkeys(map(self.of, self._called))
+        return [term for group in groups for term in group.terms if isinstance(term, Struct)]
 
     def _add_clause(self, clause: Clause) -> None:
         for variable in variables(clause):
@@ -82,8 +87,10 @@ class Flow:
             self._add_goal(goal)
 
     def _add_goal(self, goal: Term) -> None:
+        if isinstance(goal, Struct) and goal.name in GOAL_TAKERS:
+            self._called += goal.args[:1]
         if not isinstance(goal, Struct):
-            self._use(Struct("call", (goal,)), [goal])
+            self._called.append(goal)
         elif (inner := subgoals(goal)) is not None:
             if goal.name in COLLECTORS:
                 self._add_terms(goal.args[0], goal.args[2])

@@ -21,7 +21,8 @@ from neurorules.argumentation.solver import (
     WINDOW,
     query_graph,
 )
-from neurorules.formats.problog.export import to_problog
+from neurorules.formats.problog.export import portable
+from neurorules.language.checks import require_runnable
 from neurorules.language.directives import vocabulary_directives
 from neurorules.language.naming import predicate_names
 from neurorules.language.parser import parse_program
@@ -88,7 +89,8 @@ def graph_to_problog(graph: ArgumentGraph, vocabulary: Vocabulary | None = None)
         lines += ["", *(f"query({atom})." for atom in accepted)]
     program = parse_program("\n".join(lines), graph.source.name)
     directives = vocabulary_directives(vocabulary) if vocabulary else ()
-    return to_problog(replace(program, statements=(*directives, *program.statements)))
+    require_runnable(program := replace(program, statements=(*directives, *program.statements)))
+    return str(portable(program))
 
 
 def accepted_atoms(graph: ArgumentGraph, vocabulary: Vocabulary | None) -> list[Struct]:

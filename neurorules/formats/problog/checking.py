@@ -21,8 +21,9 @@ from neurorules.formats.problog.engines import (
     run_problog_cases,
 )
 from neurorules.formats.problog.export import class_queries
+from neurorules.language.flow import rewritten
 from neurorules.language.program import Program
-from neurorules.language.syntax import Struct
+from neurorules.language.syntax import Node, Struct
 from neurorules.language.vocabulary import Column, Vocabulary
 from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
 from neurorules.logic.formula import Formula, Learned, Predicted
@@ -111,13 +112,21 @@ def check_deepproblog(
             f"{program.source.name} has no query to check: add one, as in query(addition(a, b, Sum))."
         )
     formula, renaming = questions.formula, own_names(program)
-    roots = {renamed(atom, renaming): ref for answers in questions.answers for atom, ref in answers.items()}
+    roots = {atom: ref for answers in questions.answers for atom, ref in answers.items()}
     outputs = dict(outputs)
     circuit = compile_circuit(formula, list(roots.values()), names={ref: atom for atom, ref in roots.items()})
     logs, _ = log_probabilities(circuit, log_weights(circuit, formula, _numbers(program, formula, outputs)))
     ours = dict(zip(roots, np.exp(logs), strict=True))
     goals = [renamed(goal, renaming) for goal in questions.queries]
     theirs = deepproblog_probabilities(text, goals, outputs, name=f"the export of {program.source.name}")
+    old_names = {new: old.name for old, new in renaming.items()}
+
+    def as_ours(term: Node) -> Struct | None:
+        if isinstance(term, Struct) and term.name in old_names:
+            return Struct(old_names[term.name], tuple(rewritten(each, as_ours) for each in term.args))
+        return None
+
+    theirs = {rewritten(atom, as_ours): value for atom, value in theirs.items()}
     return replace(compare_queries(ours, theirs), engine="DeepProbLog", tolerance=_SINGLE_PRECISION)
 
 

@@ -159,12 +159,14 @@ def _deepproblog(
     model.set_engine(engine)
     base, goals = model.solver.program, [Query(_statement(query)) for query in queries]
 
+    def answers(goal: Query) -> dict[str, float]:
+        """One query at a time: each takes over 100 MB until its result is dropped."""
+        (solved,) = model.solve([goal])
+        return {str(atom): float(value) for atom, value in solved.result.items() if atom.is_ground()}
+
     def solve(facts: list[str]) -> list[dict[str, float]]:
         model.solver.program = _with_facts(base.extend(), facts) if facts else base
-        return [
-            {str(atom): float(value) for atom, value in solved.result.items() if atom.is_ground()}
-            for solved in model.solve(goals)
-        ]
+        return list(map(answers, goals))
 
     return solve
 

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 from itertools import count
 from typing import TypeAlias, TypeVar, cast
 
-from neurorules.errors import NeurorulesWarning, UnsupportedError
-from neurorules.formats.problog.export import portable
+from neurorules.errors import UnsupportedError
+from neurorules.formats.problog.differences import differences
+from neurorules.formats.problog.export import portable, warn_of
 from neurorules.language.checks import require_runnable
-from neurorules.language.goals import ARITHMETIC_TESTS
+from neurorules.language.flow import Flow, rewritten
+from neurorules.language.goals import ARITHMETIC_TESTS, indirect_calls, subgoals
 from neurorules.language.printer import comment
 from neurorules.language.program import Program, Source
 from neurorules.language.syntax import (
     Clause,
     Head,
     Learnable,
-    ListTerm,
     Neural,
     Node,
     Number,
@@ -52,9 +52,10 @@ def to_deepproblog(program: Program) -> str:
     for clause in program.clauses:
         _check_clause(program, clause)
     renaming = own_names(program)
-    notes = [f"DeepProbLog has its own {old}, so here it is called {new}." for old, new in renaming.items()]
-    for note in notes:
-        _warn(program, None, note)
+    clashes = sorted(renaming.keys() & _TENSOR_PREDICATES)
+    notes = [f"DeepProbLog has its own {old}, so here it is called {renaming[old]}." for old in clashes]
+    warn_of(program.source.diagnostic(None, note, severity="warning") for note in notes)
+    warn_of(differences(program))
     exported = portable(program)
     text = str(replace(exported, statements=tuple(_statements(exported, renaming))))
     return "".join(f"{comment(note)}\n" for note in notes) + text
@@ -66,13 +67,12 @@ def _check_clause(program: Program, clause: Clause) -> None:
             message = "DeepProbLog ignores evidence, so it would give other answers"
             advice = "remove it, and divide the probability of `query, evidence` by that of the evidence"
             raise UnsupportedError(program.source.diagnostic(head, message, advice))
+    if Signature("max", 2) in set(indirect_calls(clause)) - program.defined:
+        message = "DeepProbLog has its own max/2, for tensors, so it cannot take the greatest answer"
+        raise UnsupportedError(program.source.diagnostic(clause, message, "use findall/3 and max_list/2"))
     if any(isinstance(head.probability, Learnable) and head.probability.keys for head in clause.heads):
-        _warn(program, clause, "DeepProbLog ignores the keys of t(...): it will train one value for all")
-
-
-def _warn(program: Program, node: Node | None, message: str) -> None:
-    diagnostic = program.source.diagnostic(node, message, severity="warning")
-    warnings.warn(str(diagnostic), NeurorulesWarning, stacklevel=3)
+        message = "DeepProbLog ignores the keys of t(...): it will train one value for all"
+        warn_of([program.source.diagnostic(clause, message, severity="warning")])
 
 
 def _free_names(program: Program, stem: str) -> Iterator[str]:
@@ -81,39 +81,53 @@ def _free_names(program: Program, stem: str) -> Iterator[str]:
 
 
 def own_names(program: Program) -> _Renaming:
-    return {old: next(_free_names(program, old.name)) for old in sorted(program.defined & _TENSOR_PREDICATES)}
+    """A name that is passed to `call` could mean any of its predicates, so then they are all renamed."""
+    clashes = program.defined & _TENSOR_PREDICATES
+    names = {old.name: next(_free_names(program, old.name)) for old in clashes}
+    passed = {goal.name for goal in Flow(program.clauses).passed_goals()} & names.keys() if names else set()
+    return {old: names[old.name] for old in program.defined if old in clashes or old.name in passed}
 
 
-def renamed(term: Struct, renaming: _Renaming) -> Struct:
-    """A goal may be passed as an argument, so those are renamed too; in arithmetic, max/2 is no goal."""
-    if not renaming or term.name == "is" or term.name in ARITHMETIC_TESTS:
-        return term
-    args = tuple(renamed(arg, renaming) if isinstance(arg, Struct) else arg for arg in term.args)
-    return replace(term, name=renaming.get(term.signature, term.name), args=args)
+def renamed(goal: _Term, renaming: _Renaming, passed: Container[int] = ()) -> _Term:
+    """A goal with the new names, also in the terms whose ids are in `passed`. Any other term is data."""
+    names = {old.name: new for old, new in renaming.items()}
+
+    def data(term: Node) -> Term | None:
+        if isinstance(term, Struct) and (term.name == "is" or term.name in ARITHMETIC_TESTS):
+            return term  # here max/2 is a function
+        if isinstance(term, Struct) and id(term) in passed and term.name in names:
+            return Struct(names[term.name], tuple(rewritten(each, data) for each in term.args))
+        return None
+
+    match goal:
+        case Struct("call", (Struct(name, args) as closure, *more)) if more:
+            new = renaming.get(Signature(name, len(args) + len(more)), name)
+            parts = (replace(rewritten(closure, data), name=new), *(rewritten(each, data) for each in more))
+        case Struct(name, args) if inner := args[:1] if name in ("query", "call") else subgoals(goal):
+            parts = tuple(
+                renamed(each, renaming, passed)
+                if any(each is one for one in inner)
+                else rewritten(each, data)
+                for each in args
+            )
+        case Struct(name, _) if goal.signature in renaming:
+            return cast(_Term, replace(rewritten(goal, data), name=renaming[goal.signature]))
+        case _:
+            return rewritten(goal, data)
+    return cast(_Term, replace(goal, args=parts))
 
 
 def _statements(program: Program, renaming: _Renaming) -> Iterator[Statement]:
     choice_names = _free_names(program, "choice")
+    passed = {id(goal) for goal in Flow(program.clauses).passed_goals()} if renaming else set()
     for statement in program.statements:
         if not isinstance(statement, Clause):
             yield statement
             continue
-        clause = _with_plain_probabilities(statement, program.source)
-        heads = tuple(replace(head, atom=renamed(head.atom, renaming)) for head in clause.heads)
-        body = tuple(renamed(goal, renaming) if isinstance(goal, Struct) else goal for goal in clause.body)
-        clause = replace(clause, heads=heads, body=body)
+        heads = tuple(replace(head, atom=renamed(head.atom, renaming, passed)) for head in statement.heads)
+        body = tuple(renamed(goal, renaming, passed) for goal in statement.body)
+        clause = _with_plain_probabilities(replace(statement, heads=heads, body=body), program.source)
         yield from _with_own_choice(clause, next(choice_names)) if _needs_own_choice(clause) else [clause]
-
-
-def _mapped(term: _Term, change: Callable[[Term], Term]) -> _Term:
-    """The term with `change` applied to each of its parts, innermost first."""
-    result: Term = term
-    match result:
-        case Struct(_, args):
-            result = replace(result, args=tuple(_mapped(arg, change) for arg in args))
-        case ListTerm(items, tail):
-            result = ListTerm(tuple(_mapped(item, change) for item in items), tail and _mapped(tail, change))
-    return cast(_Term, change(result))
 
 
 def _with_plain_probabilities(clause: Clause, source: Source) -> Clause:
@@ -144,13 +158,13 @@ def _with_own_choice(clause: Clause, name: str) -> list[Clause]:
     fresh = _fresh_variables(clause, "Any")
     instance: dict[Variable, None] = {}
 
-    def named(term: Term) -> Term:
-        if isinstance(term, Variable):
-            term = next(fresh) if term.name == "_" else term
-            instance[term] = None
-        return term
+    def named(term: Node) -> Term | None:
+        if not isinstance(term, Variable):
+            return None
+        instance[variable := next(fresh) if term.name == "_" else term] = None
+        return variable
 
-    atoms = [_mapped(head.atom, named) for head in clause.heads]
+    atoms = [rewritten(head.atom, named) for head in clause.heads]
     body = tuple(_outside_local_scopes(goal, named) for goal in clause.body)
     picks: list[Term] = [Number(index) for index, _ in enumerate(atoms, 1)]
     if isinstance(neural := clause.heads[0].probability, Neural) and isinstance(neural.output, Variable):
@@ -163,7 +177,7 @@ def _with_own_choice(clause: Clause, name: str) -> list[Clause]:
     return [replace(clause, heads=heads, body=()), *rules]
 
 
-def _outside_local_scopes(goal: Term, change: Callable[[Term], Term]) -> Term:
+def _outside_local_scopes(goal: Term, change: Callable[[Node], Term | None]) -> Term:
     """A clause draws once for each value of its variables, but those under a negation never get one."""
     match goal:
         case Struct("," | ";" as name, (_, _) as both):
@@ -171,8 +185,8 @@ def _outside_local_scopes(goal: Term, change: Callable[[Term], Term]) -> Term:
         case Struct("\\+", (_,)) | Struct("forall", (_, _)):
             return goal
         case Struct("findall" | "all" | "all_or_none" as name, (template, inner, results)):
-            return Struct(name, (template, inner, _mapped(results, change)))
-    return _mapped(goal, change)
+            return Struct(name, (template, inner, rewritten(results, change)))
+    return rewritten(goal, change)
 
 
 def _fresh_variables(clause: Clause, stem: str) -> Iterator[Variable]:

@@ -15,6 +15,7 @@ from neurorules.formats.problog.engines import deepproblog_probabilities, run_pr
 from neurorules.language.parser import parse_program
 from neurorules.language.syntax import Struct
 from neurorules.nn.program_layer import ProgramLayer
+from tests.formats.problog import programs
 
 AWKWARD = r"""
 0.5::coin(a). 0.4::coin(b). size(a, 1). size(a, 2). size(b, 1).
@@ -66,6 +67,30 @@ def test_deepproblog_runs_the_export_of_awkward_clauses_to_our_answers(one_run):
     assert check.checked == 14 + 19 + 1
     assert "ignores the keys" in str(caught[0].message)
     assert "add/3, so here it is called add_1" in str(caught[1].message)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", programs.SEEDS)
+def test_random_programs_that_draw_no_warning_get_our_answers(seed):
+    passed_on = "total(T) :- on, call(add, 1, 2, T). query(total(_))."
+    check = check_deepproblog(parse_program(programs.silent_program(seed) + passed_on))
+    assert check.passed, str(check)
+    assert check.checked > 20
+
+
+def test_a_name_is_renamed_where_it_is_called_and_not_where_it_is_data():
+    text = "add(1, 2, 3). word(add). a(X) :- call(add, 1, 2, X). b(L) :- F = add(1), maplist(F, [2], L)."
+    with pytest.warns(NeurorulesWarning, match="here it is called add_1"):
+        exported = to_deepproblog(parse_program(text))
+    assert (exported.count("add_1"), "word(add)" in exported) == (4, True)
+
+
+def test_problogs_differences_are_deepproblogs_too_and_its_max_is_not_the_librarys():
+    with pytest.warns(NeurorulesWarning, match="10 comes before 9"):
+        to_deepproblog(parse_program("q :- 10 @< 9."))
+    with pytest.raises(UnsupportedError, match="its own max/2"):
+        to_deepproblog(parse_program(":- use_module(library(aggregate)). v(1). m(max<X>) :- v(X)."))
 
 
 @pytest.mark.slow
