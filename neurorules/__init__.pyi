@@ -40,3 +40,4 @@ from .operations.predict import predict as predict
 from .operations.query import query as query
 from .operations.verify import verify as verify
 from .report.page import make_report as make_report
+from .learn.relations.learn import learn_relations as learn_relations

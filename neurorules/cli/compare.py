@@ -9,7 +9,8 @@ import click
 
 from neurorules.cli.output import FILE, emit, json_option, semantics_option, target_option
 from neurorules.cli.query import budget_options
-from neurorules.cli.tables import open_table, reading_options, table_layout
+from neurorules.cli.tables import reading_options, table_layout
+from neurorules.models.data import DataFile
 from neurorules.models.loading import as_model
 from neurorules.operations import compare as comparing
 
@@ -17,7 +18,7 @@ from neurorules.operations import compare as comparing
 @click.command()
 @click.argument("first", type=FILE)
 @click.argument("second", type=FILE)
-@click.option("--data", type=FILE, help="A table: also give their agreement and accuracy on its rows.")
+@click.option("--data", type=FILE, help="A table, or facts: also give agreement and accuracy there.")
 @click.option("--align", is_flag=True, help="First find the renaming of symbols under which they agree best.")
 @click.option(
     "-q", "--query", "queries", multiple=True, metavar="ATOM", help="Compare the answers to this. Repeatable."
@@ -36,7 +37,7 @@ def compare(
     """
     encoding = None if data else table_layout().encoding
     one, other = [as_model(path, encoding=encoding, semantics=semantics) for path in (first, second)]
-    result = comparing.compare(one, other, data and open_table(data), **settings)
+    result = comparing.compare(one, other, data and DataFile(data, table_layout()), **settings)
     emit(result, as_json)
     if not result:
         raise click.exceptions.Exit(1)

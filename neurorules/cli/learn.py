@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import click
 from click.core import ParameterSource
 
-from neurorules.cli.learning import arguments, rules, symbols
+from neurorules.cli.learning import arguments, relations, rules, symbols
 from neurorules.cli.learning.job import Job
 from neurorules.cli.output import FILE, emit, json_option, note, output_option
 from neurorules.cli.tables import COLUMN_OPTIONS, READING_OPTIONS
@@ -39,6 +39,7 @@ _LEARNERS = [
         lambda job, flags: flags["symbols"] is not None or job.ends_in(".npz"),
         (".nrm", ".zip", ".nr", ".pl"),
     ),
+    _Learner(relations, "facts", lambda job, flags: flags["symbols"] is None and job.holds_facts),
 ]
 
 

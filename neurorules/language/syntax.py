@@ -282,6 +282,8 @@ def _compose(node: Node, text: Callable[..., str]) -> str:
             stated = (";" + BREAK).join(map(text, heads))
             goals = ("," + BREAK).join(text(goal, ARGUMENT) for goal in body)
             return f"{stated} :- {goals}." if body else f"{stated}."
+        case Directive(Struct("target", (Struct("/", (Struct(_, ()) as name, Number(arity))),))):
+            return f":- target({text(name, 0)}/{arity})."
         case Directive(goal):
             return f":- {text(goal, 1100)}."
     raise TypeError(f"not a node of the syntax tree: {node!r}")

@@ -13,7 +13,7 @@ from neurorules.errors import DataError, SettingError
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.logic.verdict import Comparison
-from neurorules.models.data import to_table, vocabulary_with
+from neurorules.models.data import as_file, to_table, vocabulary_with
 from neurorules.models.graphs import GraphAdapter
 from neurorules.models.programs import ProgramAdapter
 from neurorules.models.protocol import Model
@@ -55,6 +55,14 @@ class Pair:
     def has_columns(self) -> bool:
         return self.data is not None or any(program.vocabulary for program in self.programs)
 
+    @property
+    def is_relational(self) -> bool:
+        file = as_file(self.data)
+        declared = any(program.relation for program in self.programs)
+        return declared or bool(
+            file and file.holds_facts and not any(each.vocabulary for each in self.programs)
+        )
+
     @cached_property
     def implied(self) -> Vocabulary | None:
         return implied_vocabulary(self.programs, self.target)
@@ -91,6 +99,20 @@ def _by_strengths(pair: Pair) -> Comparison:
     return compare_strengths(*pair.graphs)
 
 
+def _over_facts(pair: Pair) -> Comparison:
+    from neurorules.models.relations import examples_for
+    from neurorules.relational.compare import compare
+
+    first, second = (each.rules("compared with rules over facts") for each in (pair.first, pair.second))
+    target, file = first.relation or second.relation, as_file(pair.data)
+    if file is None and pair.data is not None:
+        raise SettingError("rules with variables are compared on a folder or a file of facts")
+    examples = None if file is None else examples_for((first, second), file, target or pair.target)
+    target = target if examples is None else examples.target
+    assert target is not None
+    return compare(first, second, target, examples)
+
+
 def _first_order(pair: Pair) -> Comparison:
     from neurorules.logic.compare import compare
 
@@ -102,6 +124,7 @@ def _first_order(pair: Pair) -> Comparison:
 _ALGORITHMS: list[tuple[Callable[[Pair], object], Callable[[Pair], Comparison]]] = [
     (lambda pair: pair.align, _aligned),
     (lambda pair: pair.queries, _first_order),
+    (lambda pair: pair.is_relational, _over_facts),
     (lambda pair: pair.has_columns, _over_columns),
     (lambda pair: pair.graphs, _by_strengths),
     (lambda pair: pair.implied, lambda pair: compare_programs(*pair.programs, pair.implied)),

@@ -29,6 +29,11 @@ class DataFile:
     def __fspath__(self) -> str:
         return os.fspath(self.path)
 
+    @property
+    def holds_facts(self) -> bool:
+        """Whether it is relational data: a folder, or a Prolog file."""
+        return self.path.is_dir() or self.path.suffix.lower() in (".pl", ".pro", ".problog", ".nr")
+
     def open_table(self, path: Path) -> Table:
         return read_table(path, self.layout)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from neurorules.errors import SettingError
+from neurorules.errors import Diagnostic, SettingError
 from neurorules.files import PathLike, check_ending, write_text
 from neurorules.language.program import Program
 from neurorules.language.syntax import Neural
@@ -14,6 +14,7 @@ from neurorules.models.protocol import Bound, Model
 if TYPE_CHECKING:
     from neurorules.formats.tables import Table
     from neurorules.language.vocabulary import Vocabulary
+    from neurorules.models.data import DataFile
 
 
 class ProgramAdapter(Model):
@@ -35,16 +36,41 @@ class ProgramAdapter(Model):
     def bind(self, data: Any, *, target: str | None = None) -> Bound:
         from neurorules.models.data import to_table
 
+        if facts := self.as_facts(data):
+            from neurorules.models.relations import RulesOnFacts
+
+            return RulesOnFacts(self, facts, target)
         table = to_table(data)
         return self.on_table(self.guarded(table, target=target), table)
 
     def bind_in_parts(self, data: Any, *, target: str | None = None) -> Iterator[Bound]:
         from neurorules.models.data import to_chunks
 
+        if self.as_facts(data):
+            yield self.bind(data, target=target)
+            return
         guarded = None
         for table in to_chunks(data):
             guarded = guarded or self.guarded(table, target=target)
             yield self.on_table(guarded, table)
+
+    def check(self, data: Any = None) -> list[Diagnostic]:
+        if data is not None and (facts := self.as_facts(data)):
+            from neurorules.models.relations import with_background
+
+            return ProgramAdapter(with_background(self.program, facts)).check()
+        return super().check(data)
+
+    def as_facts(self, data: Any) -> DataFile | None:
+        """The data, if it is facts for rules with variables."""
+        from neurorules.models.data import as_file
+
+        file = as_file(data)
+        if file and (self.program.relation or (file.holds_facts and not self.stand_in.vocabulary)):
+            return file
+        if self.program.relation:
+            raise self.cannot("run on a table in memory: its rules need a folder or a file of facts")
+        return None
 
     def guarded(self, data: Any = None, *, target: str | None = None) -> Any:
         from neurorules.models.data import vocabulary_for

@@ -45,6 +45,12 @@ class Job:
     def ends_in(self, *suffixes: str) -> bool:
         return self.data.suffix.lower() in suffixes
 
+    @property
+    def holds_facts(self) -> bool:
+        from neurorules.models.data import DataFile
+
+        return DataFile(self.data).holds_facts
+
     def finish(self, learned: Learned[Any, Any], text: str) -> TextResult:
         """Write a model that is text to the output file, if there is one. `text` is what the user sees."""
         if self.output is not None:

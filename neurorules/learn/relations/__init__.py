@@ -1,0 +1,1 @@
+"""Learn rules with variables from facts: infer types, search for candidates, select, add recursion, write."""

@@ -1,0 +1,1 @@
+"""Programs over relations: facts as integer tables, joins, answers, proofs and comparison."""
