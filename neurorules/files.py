@@ -12,8 +12,6 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from charset_normalizer import from_bytes
-
 from neurorules.errors import FileError, LimitError, SettingError
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -83,6 +81,10 @@ def text_blocks(stream: BinaryIO, encoding: str | None = None) -> Iterator[str]:
 
 
 def _encoding_of(data: bytes) -> str:
+    if data.isascii() and 0 not in data:  # this spares most commands the import
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
     # Given a sample to rank by, the library takes valid UTF-8 that is rich in symbols for Windows-1252 or
     # for UTF-16. So it gets one only where zero bytes make UTF-16 with no byte-order mark possible.
     candidates, sample = (_ENCODINGS + _UNMARKED, 512) if 0 in data else (_ENCODINGS, 1)

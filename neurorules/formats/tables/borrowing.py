@@ -120,8 +120,9 @@ def _with_named_values(table: Table, position: int, column: Column, named: list[
             if not {value, values[place]} <= set(table.columns[position].texts()):
                 continue
         others = [own for own in values if isinstance(own, str) and own not in named]
-        if close := nearest(as_text(value), others, likeness=0.75):
-            message = f"no row has the rules' {shown(value)}. Did you mean {shown(close)}?"
+        close = nearest(as_text(value), others, likeness=0.75)
+        if advice := table.encoding_advice(others, [value]) or (close and f". Did you mean {shown(close)}?"):
+            message = f"no row has the rules' {shown(value)}{advice}"
             warnings.warn(f"{table.name}, column {shown(column.name)}: {message}", NeurorulesWarning, 2)
         values.append(value)
     return replace(column, values=tuple(values))

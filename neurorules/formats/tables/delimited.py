@@ -21,6 +21,7 @@ _SAMPLE_LINES = 100
 _END = "\uffff"
 # Where two fit alike, the earlier wins: a comma is also a decimal mark.
 _DELIMITERS = "\t;,|"
+_FENCE = re.compile(r"```\w*\s*")
 
 
 def filled(cells: list[str]) -> int:
@@ -37,6 +38,8 @@ def split_records(lines: Iterator[str], name: str, delimiter: str | None) -> tup
     sample = list(islice(lines, _SAMPLE_LINES))
     if sample and (hint := re.fullmatch(r'"?sep=(.)"?\n', sample[0], re.IGNORECASE)):
         delimiter, sample[0] = delimiter or hint[1], "\n"
+    if sample and _FENCE.fullmatch(sample[0]):
+        sample, lines = list(_unfenced(sample)), _unfenced(lines)
     of_r = _delimiter_of_r(sample, delimiter or " " + _DELIMITERS)
     delimiter = of_r or delimiter or _find_delimiter(sample)
     lines = chain(sample, lines)
@@ -59,6 +62,11 @@ def text_lines(blocks: Iterable[str], name: str) -> Iterator[str]:
     yield from filter(None, [rest])
 
 
+def _unfenced(lines: Iterable[str]) -> Iterator[str]:
+    """A table that was pasted from Markdown keeps the fence around it."""
+    return ("\n" if _FENCE.fullmatch(line) else line for line in lines)
+
+
 def _delimiter_of_r(sample: list[str], delimiters: str) -> str | None:
     """R's `write.table` starts each row with a name, which has no cell in the header."""
     lines = [_plain_quotes(line.strip(" \n")) for line in sample[:20] if line.strip()]
@@ -66,11 +74,12 @@ def _delimiter_of_r(sample: list[str], delimiters: str) -> str | None:
         with suppress(csv.Error, ValueError):
             header, *rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
             names = {row[0] for row in rows if len(row) == len(header) + 1}
-            if len(header) < 2 or len(names) < len(rows) or not any(row[-1] for row in rows):
+            if len(names) < len(rows) or not any(row[-1] for row in rows):
                 continue
             # A stray comma or space in each row looks alike, so the names must be written as R writes them.
             quoted = all(line.startswith('"') for line in lines)
-            if quoted or delimiter == "\t" or (delimiter == " " and "".join(names).isdecimal()):
+            unmistakable = delimiter == "\t" or (delimiter == " " and "".join(names).isdecimal())
+            if quoted or (unmistakable and len(header) > 1):
                 return delimiter
     return None
 

@@ -182,7 +182,7 @@ def _categories(table: Table, position: int, column: Column) -> tuple[tuple[Valu
 
 def _warn_of_unseen(table: Table, column: Column, unseen: Sequence[Value], consequence: str) -> None:
     message = f"{table.name}, column {shown(column.name)}: {consequence} {listed([*map(shown, unseen)], 4)}"
-    warnings.warn(message, NeurorulesWarning, stacklevel=3)
+    warnings.warn(message + table.encoding_advice(unseen, column.values), NeurorulesWarning, stacklevel=3)
 
 
 def _input_positions(table: Table, vocabulary: Vocabulary, columns: Sequence[Column]) -> list[int]:

@@ -18,9 +18,11 @@ from neurorules.formats.tables.text import as_text, shown
 from neurorules.language.matching import find_name
 from neurorules.words import listed
 
+_COVER_LINES = 5
+
 
 def workbook_records(file: BinaryIO, name: str, sheet: str | None) -> Iterator[Record]:
-    """The rows of the named sheet, or of the first visible one that has cells."""
+    """The rows of the named sheet, or of the first visible one that holds a table."""
     calamine = _extra("python_calamine", "excel", f"{name}: reading a workbook")
     try:
         workbook = calamine.CalamineWorkbook.from_filelike(file)
@@ -47,10 +49,15 @@ def _choose_sheet(workbook: Any, calamine: Any, name: str, wanted: str | None) -
     if not filled:
         raise DataError(f"{name}: the workbook is empty")
     if len(filled) > 1:
+        filled.sort(key=lambda each: _is_cover(workbook.get_sheet_by_name(each)))
         others = listed([shown(sheet) for sheet in filled[1:]])
         message = f"{name}: reading the sheet {shown(filled[0])}, not {others}. Choose one with --sheet."
         warnings.warn(message, NeurorulesWarning, 2)
     return filled[0]
+
+
+def _is_cover(sheet: Any) -> bool:
+    return bool(sheet.height < 2 or (sheet.width < 2 and sheet.height <= _COVER_LINES))
 
 
 def parquet_chunks(file: BinaryIO, name: str, layout: Layout, size: int) -> Iterator[tuple[Table, float]]:

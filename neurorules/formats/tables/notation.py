@@ -146,7 +146,10 @@ def _moment(parts: dict[str, str], years_from: int) -> datetime:
 
 
 def number_as_date(number: float) -> float | None:
-    """A number in a column of dates: either 20240131 already, or a spreadsheet's count of days, 45322."""
+    """A number in a column of dates: 20240131 already, a spreadsheet's days, or milliseconds since 1970."""
+    # pandas writes those in JSON. Twelve digits could also be 202401311430, unless they are a midnight.
+    if 1e12 <= number < 1e13 or (0 < abs(number) < 1e13 and number % 86_400_000 == 0):
+        return date_number(datetime(1970, 1, 1) + timedelta(milliseconds=number))
     if _SERIALS[0] <= number < _SERIALS[1]:
         return date_number(_SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400)))
     return number if date_text(number) else None

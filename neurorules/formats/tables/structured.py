@@ -14,10 +14,11 @@ from neurorules.formats.tables.table import Habits
 from neurorules.formats.tables.text import as_text
 
 ARFF_START = re.compile(r"(?:\s|%.*)*+@relation\b", re.IGNORECASE)
-JSON_START = re.compile(r"""\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:""")
+# What stands around values in a file that was pasted together: commas, remarks and Markdown's fence.
+_GAP = re.compile(r"(?:[\s,]|(?://|#|```).*)*+")
+JSON_START = re.compile(_GAP.pattern + r"""(?:(?:\[\s*)?\{\s*(["'])[^\n]*?\1\s*:|\[\s*\[[^\n\]]*[,\n])""")
 
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+('(?:[^'\\]|\\.)*'|"[^"]*"|[^\s{]+)\s*(.*?)\s*""", re.IGNORECASE)
-_SPACE = re.compile(r"\s*")
 
 
 @dataclass(frozen=True)
@@ -94,9 +95,10 @@ def json_records(blocks: Iterable[str], name: str, max_characters: int) -> Recor
                 raise DataError(f'{name}, {unit} {number}: a row must be an object, such as {{"age": 41}}')
         rows = [(number, dict(_flattened(value))) for number, value in values]
     except json.JSONDecodeError as error:
-        raise DataError(
-            f"{name}, line {error.lineno}, column {error.colno}: this is not JSON: {error.msg}"
-        ) from None
+        is_stray = error.doc[error.pos : error.pos + 1] in "]}" and error.doc[: error.pos].rstrip()[-1] == ","
+        cause = "nothing follows the last comma" if is_stray else error.msg
+        place = f"{name}, line {error.lineno}, column {error.colno}"
+        raise DataError(f"{place}: this is not JSON: {cause}") from None
     except RecursionError:
         raise DataError(f"{name}: the JSON nests too deeply to be a table") from None
     names = list(dict.fromkeys(label for _, row in rows for label in row))
@@ -111,14 +113,14 @@ def _json_values(text: str) -> Iterator[tuple[int, Any]]:
     """Each value, with its line. A number stays as it is written."""
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
     line, counted, end = 1, 0, 0
-    while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+    while (start := _GAP.match(text, end).end()) < len(text):  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, start), start
         value, end = decoder.raw_decode(text, start)
         yield line, value
 
 
 def _rows_inside(value: Any) -> list[Any] | None:
-    """The rows of a file that holds one value, in any form that pandas writes, or None if it is one row."""
+    """The rows in a file's only value, as pandas or a web service writes them. None if it is one row."""
     if isinstance(value, list):
         return value
     if isinstance(value.get("columns"), list) and isinstance(data := value.get("data"), list):

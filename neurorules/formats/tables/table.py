@@ -174,7 +174,10 @@ class Table:
 
     def absent(self, names: Sequence[str], purpose: str = "", taken: Container[int] = ()) -> DataError:
         """The error for columns that are not here."""
-        message = f"{self.name}: there is no column {listed([shown(name) for name in names])}{purpose}."
+        nor = f", nor {listed([shown(name) for name in names[1:]])}" if names[1:] else ""
+        message = f"{self.name}: there is no column {shown(names[0])}{nor}{purpose}."
+        if advice := self.encoding_advice(self.header, names):
+            return DataError(f"{message} The columns are {listed([*map(shown, self.header)], 12)}{advice}")
         if close := nearest(names[0], [own for i, own in enumerate(self.header) if i not in taken]):
             return DataError(f"{message} Did you mean {shown(close)}?")
         message += f" The columns are {listed([shown(name) for name in self.header], 12)}."
@@ -183,6 +186,16 @@ class Table:
         if self.layout.header and any(is_data):
             message += " If the file has no header, say so (--no-header)."
         return DataError(message)
+
+    def encoding_advice(self, found: Iterable[object], wanted: Iterable[object]) -> str:
+        """A sentence to add where the table's words differ from the wanted ones only beyond ASCII."""
+        ours, theirs = (
+            {re.sub(r"[^\0-\x7f]", "?", str(word).lower()) for word in words if not str(word).isascii()}
+            for words in (found, wanted)
+        )
+        if self.unit != "line" or self.layout.encoding or ours.isdisjoint(theirs):
+            return ""
+        return ". If the file's letters are garbled, name its encoding, as in --encoding cp1250."
 
     def place(self, position: int, entries: np.ndarray) -> str:
         """The file, line, column and text of the first cell whose entry is marked in `entries`."""

@@ -2,6 +2,7 @@ import warnings
 
 import pytest
 
+import neurorules as nr
 from neurorules.errors import DataError, NeurorulesWarning
 from neurorules.formats.tables import (
     Layout,
@@ -197,3 +198,13 @@ def test_a_value_matches_whatever_its_case_in_every_way_that_a_rule_can_test_it(
 
 def test_a_date_in_a_rule_makes_a_spreadsheets_serial_numbers_dates():
     assert predictions("y :- day(D), D > 2024-01-31.", as_table({"day": [45323, 45322]})) == [1, 0]
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("Łódź", "cp1250"), ("Москва", "cp1251")])
+def test_a_garbled_name_or_value_points_to_the_encoding(word, encoding, tmp_path):
+    table = saved(tmp_path, f"town,{word}\n{word},1\n".encode(encoding))
+    with pytest.raises(DataError, match="--encoding"):
+        table.position(word)
+    for directive in ("", f":- column(town, ['{word}', x]). :- target(y, boolean)."):
+        with pytest.warns(NeurorulesWarning, match="--encoding"):
+            nr.predict(parse_program(f"{directive} y :- town('{word}')."), table)

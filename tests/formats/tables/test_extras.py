@@ -49,6 +49,14 @@ def test_a_workbook_reads_like_its_csv_file(workbook, tmp_path):
     assert table.lines[0] == 5
 
 
+def test_a_cover_sheet_is_passed_over(workbook):
+    book = openpyxl.load_workbook(workbook)
+    book["Empty"].append(["Exported today"])
+    book.save(workbook)
+    with pytest.warns(NeurorulesWarning, match="reading the sheet 'Data', not 'Empty'"):
+        assert len(read_table(workbook)) == len(TYPED)
+
+
 def test_a_sheet_is_chosen_by_name(workbook):
     assert read_table(workbook, Layout(sheet="notes")).header == ("note",)
     with pytest.raises(DataError, match=r"no sheet 'x'\. The sheets are 'Empty', 'Data', 'Notes'"):

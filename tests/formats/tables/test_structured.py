@@ -44,6 +44,8 @@ SAME = {
     "JSON lines": LINES,
     "JSON lines with gaps": "\n" + LINES.replace('"grade":null,', "").replace("\n", "\r\n\r\n"),
     "JSON lines in UTF-16": FRAME.to_json(orient="records", lines=True, force_ascii=False).encode("utf-16"),
+    "JSON lines, pasted": "```json\n// today\n" + LINES.replace("}\n", "},\n") + "```\n",
+    "CSV, pasted": f"```csv\n{as_csv()}```\n",
     "JSON, indented": FRAME.to_json(orient="records", indent=2),
     "JSON, a list for each column": json.dumps(FRAME.to_dict("list")),
     "JSON under a key": json.dumps({"count": 16, "results": FRAME.to_dict("records")}),
@@ -98,6 +100,21 @@ def test_json_has_nested_objects_late_keys_and_long_numbers(tmp_path):
     }
 
 
+def test_a_column_of_dates_takes_the_milliseconds_that_pandas_writes(tmp_path):
+    days = pd.to_datetime(["2024-01-31 14:30", "1955-03-01 00:00"]).as_unit("ms").astype("int64")
+    table = saved(tmp_path, pd.DataFrame({"day": days}).to_json(orient="records", lines=True))
+    assert cells(encode(table, infer_vocabulary(table, kinds={"day": "date"})), "day") == [
+        20240131.143,
+        19550301,
+    ]
+
+
+def test_r_names_the_rows_of_a_single_column_too(tmp_path):
+    assert columns_of(saved(tmp_path, '"town"\n"1" "New York"\n"2" "Hull"\n')) == {
+        "town": ["New York", "Hull"]
+    }
+
+
 def test_r_writes_a_quote_behind_a_backslash(tmp_path):
     table = saved(tmp_path, '"a" "b"\n"1" "say \\"hi\\" now" "x"\n"2" "6\\"" "y"\n"3" "\\"q\\"" "z"\n')
     assert columns_of(table) == {"a": ['say "hi" now', '6"', '"q"'], "b": ["x", "y", "z"]}
@@ -123,6 +140,9 @@ HEAD = "@relation r\n@attribute a {x,y}\n@attribute n numeric\n@data\n"
         (HEAD.replace("numeric", "relational"), "line 3: an attribute must be numeric"),
         ('{"a": 1}\n{"a": 2\n', "line 3, column 1: this is not JSON"),
         ('{"a": 1}\n[2]\n', "line 2: a row must be an object"),
+        ('[{"a": 1},\n]', "line 2, column 1: .*nothing follows the last comma"),
+        ("[[1, 2], [3, 4]]", "row 1: a row must be an object"),
+        ("{'a': 1}\n", "line 1, column 2: this is not JSON: .*double quotes"),
         ('{"a": ' + "[" * 100_000, "nests too deeply"),
         ("id,amount,y\n1,1,234,a\n2,5,678,b\n", "line 2: this row has 4 cells"),
         ('"id","amount","y"\n1,1,234,a\n2,5,678,b\n', "line 2: this row has 4 cells"),
