@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from neurorules.cli.output import FILE, emit, json_option, semantics_option
+from neurorules.errors import SettingError
 from neurorules.logic.graph import COMPILE_BUDGET
 from neurorules.logic.grounding import DEFAULT_BUDGET
 from neurorules.models.loading import as_model
@@ -35,7 +37,7 @@ def budget_options(function: _Function) -> _Function:
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("model", type=FILE)
+@click.argument("models", type=FILE, nargs=-1, required=True, metavar="MODEL...")
 @click.option(
     "-q",
     "--query",
@@ -45,11 +47,32 @@ def budget_options(function: _Function) -> _Function:
     help="Ask this, not the file's queries. Repeatable.",
 )
 @click.option("--explain", is_flag=True, help="Add the most probable explanation of each answer.")
+@click.option("--approximate", is_flag=True, help="Estimate by sampling, with 95% intervals.")
+@click.option(
+    "--samples",
+    type=click.IntRange(min=1),
+    default=querying.SAMPLES,
+    metavar="N",
+    help="With --approximate: how many samples are enough.",
+)
+@click.option(
+    "--time-limit",
+    type=click.FloatRange(min=0, min_open=True),
+    default=querying.TIME_LIMIT,
+    metavar="SECONDS",
+    help="With --approximate: when to stop with fewer.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    help="With --approximate: one seed gives one result.",
+)
 @click.option(
     "--engine",
     type=click.Choice(ENGINES),
     default=ENGINES[0],
-    help="ProbLog runs in a child process and has more built-ins.",
+    help="ProbLog runs in a child process.",
 )
 @budget_options
 @click.option(
@@ -61,9 +84,13 @@ def budget_options(function: _Function) -> _Function:
 )
 @semantics_option
 @json_option
-def query(model: Path, semantics: str | None, as_json: bool, **settings: Any) -> None:
+def query(models: tuple[Path, ...], semantics: str | None, as_json: bool, **settings: Any) -> None:
     """Answer a program's queries, or give each argument's strength.
 
-    Probabilities are exact, and conditional on the program's evidence.
+    Probabilities are conditional on the program's evidence. Several files count as one program.
     """
-    emit(querying.query(as_model(model, semantics=semantics), **settings), as_json)
+    source = click.get_current_context().get_parameter_source
+    for name in ("samples", "time_limit", "seed"):
+        if source(name) is ParameterSource.COMMANDLINE and not settings["approximate"]:
+            raise SettingError(f"--{name.replace('_', '-')} is for estimates: add --approximate")
+    emit(querying.query([as_model(each, semantics=semantics) for each in models], **settings), as_json)

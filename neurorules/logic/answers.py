@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import math
 import re
 import sys
@@ -110,12 +109,16 @@ class Answers(Mapping[str, float]):
     Any spelling finds an atom: `answers["path(a, b)"]` is `answers["path(a,b)"]`. A probability below
     1e-308 is 0.0 as a float, and still exact in `log_probabilities`. `log_evidence` is the log probability
     of the evidence, where the engine tells it. An impossible answer has no explanation.
+
+    Estimates come from a number of `samples`, and each has its 95% interval in `intervals`.
     """
 
     probabilities: dict[str, float]
     log_probabilities: dict[str, float]
     log_evidence: float | None = None
     explanations: dict[str, Explanation] = field(default_factory=dict)
+    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
+    samples: int | None = None
 
     def __getitem__(self, atom: str) -> float:
         return self.probabilities[atom if atom in self.probabilities else _respelt(atom)]
@@ -134,21 +137,38 @@ class Answers(Mapping[str, float]):
         }
         if self.explanations:
             content["explanations"] = {atom: found.as_dict() for atom, found in self.explanations.items()}
+        if self.samples is not None:
+            content["intervals"] = {atom: list(interval) for atom, interval in self.intervals.items()}
+            content["samples"] = self.samples
         return content
 
     def __str__(self) -> str:
         width = min(max(map(len, self), default=0), 60) + 1
         lines = []
         for atom, log_probability in self.log_probabilities.items():
-            lines.append(f"{atom + ':':<{width}} {decimal(log_probability)}")
+            value = decimal(log_probability) if self.samples is None else self._estimate(atom)
+            lines.append(f"{atom + ':':<{width}} {value}")
             if atom in self.explanations:
                 lines += [f"  {line}" for line in str(self.explanations[atom]).splitlines()]
+        if self.samples is not None:
+            lines.append(f"Estimated from {counted(self.samples, 'sample')}, with 95% intervals.")
         return "\n".join(lines)
+
+    def _estimate(self, atom: str) -> str:
+        """With the digits that the interval's width supports. Its ends are rounded outwards."""
+        low, high = self.intervals[atom]
+        if high - low in (0, 1):
+            return f"{low:g}" if low == high else "unknown"
+        digits = 1 - math.floor(math.log10(high - low))
+        low, high = math.floor(low * 10**digits) / 10**digits, math.ceil(high * 10**digits) / 10**digits
+        return f"{self.probabilities[atom]:.{digits}f}  ({low:.{digits}f} to {high:.{digits}f})"
 
     def __repr__(self) -> str:
         return f"Answers({self.probabilities})"
 
     def _repr_html_(self) -> str:
+        import html
+
         return f"<pre>{html.escape(str(self))}</pre>"
 
 

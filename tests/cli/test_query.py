@@ -93,3 +93,33 @@ def test_query_loads_no_heavy_library():
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "click" in loaded
     assert not loaded & {"torch", "sklearn", "pandas", "problog", "scipy", "pysat", "rich"}
+
+
+def test_estimates_come_with_intervals():
+    found = run_json("query", EXAMPLES / "alarm.pl", "--approximate")
+    low, high = found["intervals"]["burglary"]
+    assert low < found["probabilities"]["burglary"] < high < low + 0.01
+    assert found["probabilities"]["burglary"] == pytest.approx(0.28417, abs=0.01)
+    assert "add --approximate" in run("query", EXAMPLES / "alarm.pl", "--seed", "1", status=2).stderr
+
+
+def test_several_files_are_one_program(saved, tmp_path):
+    (tmp_path / "asked.pl").write_text("b :- a.\nquery(b).\n")
+    assert run("query", saved("0.25::a."), tmp_path / "asked.pl").stdout == "b: 0.25\n"
+
+
+@pytest.mark.parametrize(
+    ("more", "named"),
+    [
+        ("query(ok).", "no facts for income, smoker,"),
+        ("smoker. query(ok).", "no facts for income,"),
+        ("income(_) :- fail. evidence(\\+ ok). query(coin).", "no facts for income, smoker,"),
+        ("income(9). query(ok).", None),
+        ("query(coin).", None),
+    ],
+)
+def test_a_column_with_no_facts_is_not_false_silently(saved, more, named):
+    text = """:- column(income, numeric). :- column(smoker, boolean). :- column(age, numeric).
+        :- target(ok, boolean). ok :- income(I), I > 5, \\+ smoker. 0.5::coin. """
+    warning = run("query", saved(text + more)).stderr
+    assert named in warning and "verify" in warning if named else warning == ""

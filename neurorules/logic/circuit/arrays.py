@@ -31,6 +31,11 @@ class Layer(NamedTuple):
     children: Indices
     starts: Indices
 
+    @property
+    def sizes(self) -> Indices:
+        """How many products each value has."""
+        return np.diff(self.starts, append=len(self.weights))
+
 
 @dataclass(frozen=True, eq=False)
 class Circuit:

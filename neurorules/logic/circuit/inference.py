@@ -82,6 +82,24 @@ def most_probable_world(circuit: Circuit, weights: Floats) -> World | None:
     return World(float(value + best.sum()), picks, tuple(circuit.variables[place] for place in places))
 
 
+def expected_counts(circuit: Circuit, weights: Floats, repeats: Indices) -> tuple[float, Floats]:
+    """The log probability of seeing each root so often, and how often each outcome is then expected to count.
+
+    An outcome counts only where it makes a difference to the root.
+    """
+    values = _sweep(circuit, weights, np.logaddexp)
+    flows = np.bincount(circuit.roots, repeats, minlength=circuit.value_count).astype(np.float64)
+    shares, bounds = _shares(circuit, values), circuit.product_bounds
+    sizes = np.diff(bounds)
+    for stop, first in pairwise(circuit.layer_bounds[::-1].tolist()):
+        products = slice(bounds[first], bounds[stop])
+        own = flows[circuit.first_sum :][first:stop].repeat(sizes[first:stop]) * shares[products]
+        np.add.at(flows, circuit.weights[products], own)
+        np.add.at(flows, circuit.children[products], own)
+    seen = repeats > 0
+    return float(values[circuit.roots[seen]] @ repeats[seen]), flows[FIRST_WEIGHT : circuit.first_sum]
+
+
 class Posterior:
     """The distribution of a circuit's variables given its evidence."""
 
