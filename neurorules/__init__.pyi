@@ -34,6 +34,7 @@ from .operations.export import to_deepproblog as to_deepproblog
 from .operations.export import to_dot as to_dot
 from .operations.export import to_problog as to_problog
 from .operations.export import to_svg as to_svg
+from .operations.fit import fit as fit
 from .operations.minimise import minimise as minimise
 from .operations.predict import explain as explain
 from .operations.predict import predict as predict

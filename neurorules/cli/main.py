@@ -29,6 +29,7 @@ _COMMANDS = {
     "verify": "Prove that a model keeps a property, or show a row that breaks it.",
     "minimise": "Shorten rules over a table, with a proof that they decide alike.",
     "query": "Answer a program's queries, or give each argument's strength.",
+    "fit": "Learn a program's t(...) probabilities from evidence or a table.",
     "report": "Write one HTML page about a model and its data.",
     "check": "Find the mistakes in programs.",
     "fmt": "Lay programs out in one style, keeping their comments.",

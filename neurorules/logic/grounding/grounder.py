@@ -161,7 +161,7 @@ def questions_of(grounder: Grounder, queries: Sequence[Struct] | None = None) ->
         asked = stated_queries(grounder)
     else:
         asked = [_literal(program, goal, True, None) for goal in queries]
-    observed = list(_stated_evidence(grounder))
+    observed = list(stated_evidence(grounder))
     literals = [*asked, *observed]
     grounding = grounder.ground([literal.atom for literal in literals], [each.place for each in literals])
     signed = [
@@ -183,7 +183,7 @@ def stated_queries(grounder: Grounder) -> list[Literal]:
     return [_literal(grounder.program, goal, True, place) for (goal,), place in _stated(grounder, "query", 1)]
 
 
-def _stated_evidence(grounder: Grounder) -> Iterator[Literal]:
+def stated_evidence(grounder: Grounder) -> Iterator[Literal]:
     program = grounder.program
     found = [*_stated(grounder, "evidence", 1), *_stated(grounder, "evidence", 2)]
     for (goal, *stated), place in sorted(found, key=lambda each: each[1].position or (0, 0)):
