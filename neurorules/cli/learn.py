@@ -45,7 +45,9 @@ _LEARNERS = [
 
 @click.command()
 @click.argument("data", type=FILE)
-@click.option("--target", metavar="COLUMN", help="The column to predict.")
+@click.option(
+    "--target", metavar="NAME", help="The column to predict or, for facts, the predicate: NAME/ARITY."
+)
 @output_option("the model")
 @click.option(
     "--method",
@@ -68,7 +70,15 @@ def learn(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Learn rules or an argument graph from the table DATA, or symbols and rules from images."""
+    """Learn a model from DATA.
+
+    \b
+    a table, with --target           rules, or with --method arguments an argument graph
+    a folder or a .pl file of facts  rules with variables
+    an .npz archive with concepts,   a concept model: networks, and rules over what they read
+      or a table with --images
+    images, with --symbols           symbols, and rules over them
+    """
     job = Job(data, target, output, method, seed, test)
     learner = next(each for each in reversed(_LEARNERS) if each.takes(job, options))
     if method != "dcr" and learner.module not in (rules, arguments):

@@ -21,7 +21,7 @@ from neurorules.errors import NeurorulesError, NeurorulesWarning, ProgramError
 
 # A command's module is imported only when it runs, so the overview needs its own line for each.
 _COMMANDS = {
-    "learn": "Learn rules or an argument graph from a table, or symbols and rules from images.",
+    "learn": "Learn rules or an argument graph from a table, or rules from facts or images.",
     "predict": "Predict each row of a table, as CSV.",
     "explain": "Say why a row got its answer, and what would change it.",
     "export": "Write a model for ProbLog or another tool, and have that tool check it.",

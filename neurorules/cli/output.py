@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -52,6 +51,8 @@ def emit(result: Result, as_json: bool) -> None:
 
 
 def emit_json(content: dict[str, Any]) -> None:
+    import json  # a query that prints text starts sooner without it
+
     click.echo(json.dumps(_plain(content), ensure_ascii=False, allow_nan=False))
 
 

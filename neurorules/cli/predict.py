@@ -63,7 +63,7 @@ def predict(model: Path, data: Path, output: Path | None, target: str | None, as
             shutil.copyfileobj(spool, sys.stdout.buffer)
     figures = tally.figures()
     if tally.labelled:
-        note(tally.text(figures, first.unit))
+        note(tally.text(figures, first))
     if as_json:
         emit_json(_joined(list(parts)).as_dict() | figures)
 
@@ -85,24 +85,25 @@ class _Tally:
         predictions = part.predictions
         with suppress(DataError):  # labels that cannot be read are no reason to withhold predictions
             if (labels := part.labels) is not None:
-                if self.labelled * len(predictions.classes) < _MOST_KEPT:
+                if not part.selection and self.labelled * len(predictions.classes) < _MOST_KEPT:
                     self.kept.append(part.labelled())
                 self.right += int((predictions.places == labels).sum())
                 self.labelled += int((labels >= 0).sum())
         return predictions
 
     def figures(self) -> dict[str, float | None]:
-        if not self.labelled:
-            return dict.fromkeys(each.name for each in fields(Scores))
-        found = scores(*map(np.concatenate, zip(*self.kept, strict=True)))
-        return asdict(found) | {"accuracy": self.right / self.labelled}
+        found = dict.fromkeys(each.name for each in fields(Scores))
+        if self.kept:
+            found = asdict(scores(*map(np.concatenate, zip(*self.kept, strict=True))))
+        return found | {"accuracy": self.right / self.labelled if self.labelled else None}
 
-    def text(self, figures: dict[str, float | None], unit: str) -> str:
-        counts = f"{self.right:,} of {counted(self.labelled, f'labelled {unit}')}"
+    def text(self, figures: dict[str, float | None], first: Bound) -> str:
+        counts = f"{self.right:,} of {counted(self.labelled, f'labelled {first.unit}')}"
         named = {"AUC": "auc", "log loss": "log_loss", "calibration error": "calibration_error"}
         line = ", ".join(
             f"{name} {figures[key]:.3f}" for name, key in named.items() if figures[key] is not None
         )
         scored = sum(len(labels) for _, labels in self.kept)
         extent = f" (on the first {scored:,})" if scored < self.labelled else ""
-        return f"Accuracy: {percent(self.right / self.labelled)} ({counts})\nProbabilities: {line}{extent}"
+        remark = first.selection or f"Probabilities: {line}{extent}"
+        return f"Accuracy: {percent(self.right / self.labelled)} ({counts})\n{remark}"

@@ -43,6 +43,16 @@ def coverage(said: np.ndarray, labels: np.ndarray | None) -> Coverage:
     return Coverage(int(fires.sum()), int(judged.sum()), int((judged & (said == labels)).sum()))
 
 
+def sampled(said: np.ndarray, labels: np.ndarray | None, most: int) -> dict[int, bool]:
+    """A spread of the rows on which a rule fires, and whether it is wrong on each. Its errors come last."""
+    fires = said != SILENT
+    wrong = fires & (False if labels is None else (labels >= 0) & (said != labels))
+    errors, others = np.flatnonzero(wrong), np.flatnonzero(fires & ~wrong)
+    errors = errors[spread(len(errors), math.ceil(most * len(errors) / max(1, fires.sum())))]
+    rows = [*others[spread(len(others), most - len(errors))], *errors]
+    return {int(row): bool(wrong[row]) for row in rows}
+
+
 def accuracy(predictions: np.ndarray, labels: np.ndarray) -> float:
     return float((predictions == labels)[labels >= 0].mean())
 

@@ -105,7 +105,7 @@ class Mistake:
     """`rules` are the places of those that acted, from 1.
 
     With the `changes`, each (what, from, to), the answer would be `outcome`. `remark` qualifies them, or
-    says why there are none.
+    says why there are none. `name` is the example's own, and `reasons` explain its answer.
     """
 
     rules: tuple[int, ...] = ()
@@ -115,6 +115,8 @@ class Mistake:
     cells: tuple[tuple[str, str], ...] = ()
     readings: tuple[Reading, ...] = ()
     picture: str | None = None
+    name: str = ""
+    reasons: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

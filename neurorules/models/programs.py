@@ -76,6 +76,10 @@ class ProgramAdapter(Model):
         from neurorules.models.data import vocabulary_for
         from neurorules.tabular.lint import warn_of_slips
 
+        if self.program.relation:
+            raise SettingError(
+                f"{self.name} has rules over facts, and this needs rules over a table's columns"
+            )
         if any(isinstance(clause.heads[0].probability, Neural) for clause in self.program.clauses):
             raise SettingError(
                 f"{self.name} reads a network, and its text alone cannot run: use the .nrm file or the "

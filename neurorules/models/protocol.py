@@ -195,6 +195,8 @@ class Bound:
     name: str = "the data"
     table: Table | None = None
     """The examples as a table, if they are one. A comparison with a known program also runs on it."""
+    selection: str = ""
+    """How the model's own answers chose the examples, if they did. AUC and calibration then mean nothing."""
 
     def __len__(self) -> int:
         return len(self.predictions.probabilities)

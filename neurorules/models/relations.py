@@ -18,10 +18,19 @@ from neurorules.language.printer import wrap
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Signature, Struct, Variable, rule
 from neurorules.language.vocabulary import Vocabulary
-from neurorules.models.curve import coverage, spread
+from neurorules.models.curve import (
+    Curve,
+    accuracy,
+    coverage,
+    measure,
+    most_useful_first,
+    sampled,
+    silenced,
+    spread,
+)
 from neurorules.models.data import DataFile
 from neurorules.models.exports import Cases, check_cases, export_program
-from neurorules.models.findings import Findings, Mistake, RuleLine, Sentence, Wording
+from neurorules.models.findings import Findings, Mistake, RuleLine, Sample, Sentence, Wording
 from neurorules.models.protocol import Bound, Model, Predictions
 from neurorules.models.sentences import definitions, probability_of
 from neurorules.relational.answers import probabilities
@@ -33,8 +42,16 @@ from neurorules.tabular.explain import SILENT
 from neurorules.words import listed
 
 _MOST_CHECKED = 500
+_SAMPLES = 5
+_CLOSED = (
+    "The data lists no negative examples. The examples are the target's facts, and every other atom that the "
+    "rules give, which counts as wrong."
+)
 _WORDING = Wording(
-    support=Markup("<em>Support</em> counts the examples on which a rule fires."),
+    support=Markup(
+        "A rule has its <em>probability</em> once for each way in which its body holds. "
+        "<em>Support</em> counts the examples on which it fires."
+    ),
     changes="With each come the facts that prove it, or the point at which each rule stops.",
 )
 
@@ -90,6 +107,7 @@ class RulesOnFacts(Bound):
         self.model, self._program = model, model.program
         self.examples = examples_for([model.program], data, model.program.relation or target)
         self.name, self._facts = self.examples.name, self.examples.facts.including(self._program.statements)
+        self.selection = _CLOSED if self.examples.closed and self.labels is not None else ""
 
     def predict(self) -> Predictions:
         chances, texts = probabilities(self._program.statements, self.examples), self._facts.constants.texts
@@ -137,25 +155,40 @@ class RulesOnFacts(Bound):
             if each.heads[0].atom.signature == target and not never_holds(each)
         ]
         places = {wrap(each): place for place, each in enumerate(rules, 1)}
+        said = np.array([self._said(each) for each in rules])
         return Findings(
             target=str(target),
             size={"rule": len(rules), "literal": sum(len(each.body) for each in rules)},
-            rules=tuple(
-                RuleLine(
-                    _sentence(each),
-                    wrap(each),
-                    (True,),
-                    probability_of(each),
-                    coverage(self._said(each), self.labels),
-                )
-                for each in rules
-            ),
+            rules=tuple(map(self._line, rules, said)),
             otherwise=Sentence((), Markup("<code>{}</code> is false").format(target.name), "Otherwise,"),
             definitions=definitions(self._program, Vocabulary(()), rules),
             texts={"The program, as ProbLog loads it": export_program(self._program, "problog")},
+            curve=self._curve(rules, said),
             mistakes=tuple(_mistake(self.explain(row), places) for row in mistakes),
             wording=_WORDING,
         )
+
+    def _line(self, clause: Clause, said: np.ndarray) -> RuleLine:
+        rows = sampled(said, self.labels, _SAMPLES)
+        return RuleLine(
+            _sentence(clause),
+            wrap(clause),
+            (True,),
+            probability_of(clause),
+            coverage(said, self.labels),
+            samples=tuple(Sample(str(self.examples.atom(row)), is_wrong) for row, is_wrong in rows.items()),
+        )
+
+    def _curve(self, rules: Sequence[Clause], said: np.ndarray) -> Curve | None:
+        if (labels := self.labels) is None or len(rules) < 2:
+            return None
+
+        def accuracy_with(kept: Collection[int]) -> float:
+            dropped = [each for place, each in enumerate(rules) if place not in kept]
+            chances = probabilities(silenced(self._program, dropped).statements, self.examples)
+            return accuracy(chances > 0.5, labels)
+
+        return measure(most_useful_first(said, labels == 0, labels), accuracy_with)
 
     @cached_property
     def _prover(self) -> Prover:
@@ -181,9 +214,9 @@ def _sentence(clause: Clause) -> Sentence:
 
 
 def _mistake(proof: Proof, places: dict[str, int]) -> Mistake:
-    remark = f"From {listed(proof.facts, 12)}." if proof.facts else "; ".join(proof.failures)
+    reasons = [f"From {listed(proof.facts, 12)}"] if proof.facts else proof.failures[:_SAMPLES]
     return Mistake(
         tuple(places[each] for each in proof.rules if each in places),
-        remark=remark,
-        cells=(("example", proof.example),),
+        name=proof.example,
+        reasons=tuple(f"{each}." for each in dict.fromkeys(reasons)),
     )

@@ -72,7 +72,8 @@ class Report:
         self._scores = None if labels is None else confusion(bound.classes, places, labels)
         self._mistakes = [] if labels is None else telling_mistakes(places, self._confidence, labels)
         self._found = bound.findings(self._mistakes)
-        self._calibration = None if labels is None else calibration(bound, self._found.splits, train)
+        is_scored = labels is not None and not bound.selection
+        self._calibration = calibration(bound, self._found.splits, train) if is_scored else None
         self._has_train = train is not None
 
     @cached_property
