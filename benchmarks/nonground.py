@@ -14,10 +14,7 @@ import random
 import re
 import warnings
 from collections import Counter
-
-from problog import get_evaluatable
-from problog.errors import ProbLogError
-from problog.program import PrologString
+from collections.abc import Mapping
 
 import neurorules as nr
 
@@ -71,6 +68,10 @@ def instances(atom: str) -> list[str]:
 
 
 def problog_answers(clauses: str, query: str) -> dict[str, float] | None:
+    from problog import get_evaluatable
+    from problog.errors import ProbLogError
+    from problog.program import PrologString
+
     try:
         formula = get_evaluatable("sdd").create_from(PrologString(f"{clauses}\nquery({query})."))
         return {str(atom): probability for atom, probability in formula.evaluate().items()}
@@ -78,20 +79,29 @@ def problog_answers(clauses: str, query: str) -> dict[str, float] | None:
         return None
 
 
+def claims_of(answers: Mapping[str, float], query: str) -> list[tuple[str, float]]:
+    """What a list of answers says of each instance of the query."""
+    claims = [(instance, answers[atom]) for atom in answers for instance in instances(atom)]
+    return claims + [(instance, 0.0) for instance in set(instances(query)).difference(dict(claims))]
+
+
 def outcome(seed: int) -> str:
     clauses, query = random_program(random.Random(seed))
     try:
-        with warnings.catch_warnings(action="ignore"):
-            answers = nr.query(nr.parse(clauses), query)
+        answers = nr.query(nr.parse(clauses), query)
     except nr.NeurorulesError:
         return "refused by both" if problog_answers(clauses, query) is None else "refused by us alone"
-    claims = [(instance, answers[atom]) for atom in answers for instance in instances(atom)]
-    claims += [(instance, 0.0) for instance in set(instances(query)).difference(dict(claims))]
+    claims = claims_of(answers, query)
     theirs = {instance: problog_answers(clauses, instance) for instance in dict(claims)}
     for instance, probability in claims:
         if (found := theirs[instance]) and abs(found[instance] - probability) > 1e-9:
             return WRONG
-    return "the same as ProbLog" if all(theirs.values()) else "the same where ProbLog answers"
+    if not all(theirs.values()):
+        return "the same, for each atom that ProbLog answers"
+    listed = problog_answers(clauses, query) or {}
+    if any(abs(listed.get(atom, probability) - probability) > 1e-9 for atom, probability in answers.items()):
+        return "the same for each atom alone; ProbLog's list of answers contradicts that"
+    return "the same"
 
 
 def main() -> None:
@@ -99,6 +109,7 @@ def main() -> None:
     parser.add_argument("--programs", type=int, default=2000)
     parser.add_argument("--first-seed", type=int, default=0)
     settings = parser.parse_args()
+    warnings.simplefilter("ignore")
     counts: Counter[str] = Counter({WRONG: 0})
     for seed in range(settings.first_seed, settings.first_seed + settings.programs):
         counts[found := outcome(seed)] += 1

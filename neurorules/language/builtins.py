@@ -28,8 +28,9 @@ _LIBRARIES = {
         nth0/3 nth0/4 nth1/3 nth1/4 numlist/3 permutation/2 prefix/2 proper_length/2 reverse/2
         same_length/2 select/3 select/4 select_uniform/4 select_weighted/4 select_weighted/5
         selectchk/3 selectchk/4 subset/2 subtract/3 sum_list/2 union/3""",
-    "apply": """convlist/3 exclude/3 foldl/4 foldl/5 foldl/6 foldl/7 include/3 maplist/2 maplist/3 maplist/4
-        maplist/5 partition/4 partition/5 scanl/4 scanl/5 scanl/6 scanl/7 >>/3 >>/4 >>/5""",
+    "apply": """convlist/3 exclude/3 foldl/4 foldl/5 foldl/6 foldl/7 foldl_noinit/3 include/3
+        maplist/2 maplist/3 maplist/4 maplist/5 partition/4 partition/5
+        scanl/4 scanl/5 scanl/6 scanl/7 >>/3 >>/4 >>/5""",
     "cut": "cut/1 cut/2",
     "aggregate": "aggregate/5 avg/2 max/2 min/2 sum/2",
 }

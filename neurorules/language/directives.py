@@ -25,7 +25,7 @@ def imported_library(directive: Directive) -> str | None:
     match directive.goal:
         case Struct("use_module", (Struct("library", (Struct(name, ()),)), *wanted)) if name in LIBRARIES:
             match wanted:
-                case []:
+                case [] | [Struct("except", (ListTerm(),))]:  # a program's own definition always wins
                     return name
                 case [ListTerm(items, None)]:
                     renames = any(not isinstance(item, Struct) or item.name != "/" for item in items)

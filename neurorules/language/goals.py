@@ -16,6 +16,7 @@ ARITHMETIC_TESTS = frozenset({"<", "=<", ">", ">=", "=:=", "=\\="})
 _ADDED_ARGUMENTS: dict[str, Callable[[int], int]] = {
     **dict.fromkeys(("try_call", "call_nc", "maplist", "convlist", "foldl", "scanl"), lambda rest: rest),
     **dict.fromkeys(("cut", "include", "exclude"), lambda rest: 1),
+    "foldl_noinit": lambda rest: 3,
     "partition": lambda rest: rest - 2,
 }
 

@@ -285,6 +285,7 @@ TESTS: dict[Signature, Callable[..., Verdict]] = {
     Signature("float", 1): partial(_is_number_of, Real),
     Signature("is_list", 1): _is_list,
     Signature("subsumes_term", 2): subsumes,
+    Signature("subsumes_chk", 2): subsumes,
     Signature("nl", 0): partial(_write, end="\n"),
     **{Signature(name, arity): function for name, function in _MESSAGES.items() for arity in range(1, 10)},
     **{Signature(name, 2): partial(_comparison, name) for name in COMPARISONS},

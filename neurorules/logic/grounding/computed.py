@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import cast
 
-from neurorules.language.syntax import Clause, Learnable, Neural, Number, Signature, Struct, Term, chain
+from neurorules.language.program import Program
+from neurorules.language.syntax import Clause, Head, Learnable, Neural, Number, Signature, Struct, Term, chain
 from neurorules.logic.formula import Fixed, Group
 from neurorules.logic.grounding.arithmetic import constant, symbolic_refusal
 from neurorules.logic.grounding.builtins import list_items
@@ -68,30 +68,37 @@ def _selection(identifier: Value, weights: Value, values: Value) -> list[Rule]:
 class Listings:
     """`clause/2` and `clause/3`: the program's clauses, as facts with a head, a body and a probability."""
 
-    def __init__(self, clauses_of: Callable[[Signature], Sequence[Clause]]) -> None:
+    def __init__(self, program: Program, clauses_of: Callable[[Signature], Sequence[Clause]]) -> None:
+        self._program = program
         self._clauses_of = clauses_of
-        self._listings: dict[tuple[Signature, int], Predicate] = {}
+        self._listings: dict[tuple[Signature | None, int], Predicate] = {}
 
     def __call__(self, *args: Value) -> Sequence[Rule]:
-        if (parts := name_and_args(args[0])) is None:
-            raise Refusal(f"clause/{len(args)} needs a head such as p(X), not {shown(args[0])}")
-        signature = Signature(parts[0], len(parts[1]))
+        parts = name_and_args(args[0])
+        signature = Signature(parts[0], len(parts[1])) if parts else None
         if (key := (signature, len(args))) not in self._listings:
-            self._listings[key] = Predicate(signature, lambda: self._facts(*key))
+            self._listings[key] = Predicate(Signature("clause", len(args)), lambda: self._facts(*key))
         return self._listings[key].candidates(args)
 
-    def _facts(self, signature: Signature, arity: int) -> list[Rule]:
-        facts = []
-        for clause in self._clauses_of(signature):
-            for head in clause.heads:
-                if head.atom.signature == signature and not head.negated:
-                    stated = head.probability or Number(1.0)
-                    if isinstance(stated, Neural) and arity == 3:
-                        raise Unsupported(
-                            f"clause/3 cannot give the probability of a network's {signature}", ""
-                        )
-                    stated = stated.start if isinstance(stated, Learnable) else stated
-                    parts = (head.atom, chain(",", clause.body or [Struct("true")]), stated)[:arity]
-                    scope: dict[str, Var] = {}
-                    facts.append(Rule(tuple(from_syntax(cast(Term, part), scope) for part in parts), ()))
-        return facts
+    def _facts(self, signature: Signature | None, arity: int) -> list[Rule]:
+        """Those of one predicate, or else of all."""
+        clauses = self._clauses_of(signature) if signature else self._program.clauses
+        return [
+            _listed(head, clause.body, arity)
+            for clause in clauses
+            for head in clause.heads
+            if signature in (None, head.atom.signature) and not head.negated
+        ]
+
+
+def _listed(head: Head, body: Sequence[Term], arity: int) -> Rule:
+    parts = [head.atom, chain(",", body or [Struct("true")])]
+    if arity == 3:
+        stated = head.probability or Number(1.0)
+        if isinstance(stated, Neural):
+            raise Unsupported(
+                f"clause/3 cannot give the probability of a network's {head.atom.signature}", ""
+            )
+        parts.append(stated.start if isinstance(stated, Learnable) else stated)
+    scope: dict[str, Var] = {}
+    return Rule(tuple(from_syntax(part, scope) for part in parts), ())

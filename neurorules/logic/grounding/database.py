@@ -55,9 +55,9 @@ class Database:
         self._unknown_fails = unknown_fails(program)
         self._imported = library_predicates(program.directives)
         self._libraries: dict[str, Database] = {}
-        listings = Listings(self.clauses_of)
-        self.add_builtin(Signature("clause", 2), listings)
-        self.add_builtin(Signature("clause", 3), listings)
+        self._listings: Listings = parent._listings if parent else Listings(program, self.clauses_of)
+        self.add_builtin(Signature("clause", 2), self._listings)
+        self.add_builtin(Signature("clause", 3), self._listings)
         self._selections: Selections = parent._selections if parent else Selections()
         self.add_builtin(Signature("select_weighted", 5), self._selections)
 

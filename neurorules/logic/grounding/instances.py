@@ -46,11 +46,12 @@ def instances(solver: Solver, goal: Value, place: Node | None) -> Instances:
             problem += ", so an answer may get another probability if it is asked by itself"
             warning = solver.source.diagnostic(place, problem, advice, "warning")
             warnings.warn(str(warning), NeurorulesWarning, stacklevel=2)
-        elif harm is Harm.LOSES_ANSWERS or has_general:
+        elif (
+            harm is Harm.LOSES_ANSWERS
+            or has_general
+            or any(resolved(solver, atom, place)[0][atom] != ref for atom, ref in answers.items())
+        ):
             raise no_answer(solver.source, place, f"{problem}, so its answers cannot be listed", advice)
-        else:
-            alone = {atom: resolved(solver, atom, place)[0][atom] for atom in answers}
-            return {atom: ref for atom, ref in alone.items() if ref != FALSE}
     return _with_general_answers(solver, answers, table) if has_general else answers
 
 

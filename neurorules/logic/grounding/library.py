@@ -163,6 +163,9 @@ foldl(_, [], [], [], [], V, V).
 foldl(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds], V0, V) :-
     call(Goal, A, B, C, D, V0, V1), foldl(Goal, As, Bs, Cs, Ds, V1, V).
 
+foldl_noinit(_, [], []).
+foldl_noinit(Goal, [V0|As], V) :- foldl(Goal, As, V0, V).
+
 % As in ProbLog, and unlike in SWI-Prolog, the result leaves out the starting value.
 scanl(_, [], _, []).
 scanl(Goal, [A|As], V0, [V|Vs]) :- call(Goal, A, V0, V), scanl(Goal, As, V, Vs).
@@ -183,7 +186,7 @@ scanl(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds], V0, [V|Vs]) :-
 _CUT = r"""
 cut(Goal) :- cut(Goal, _).
 cut(Goal, Index) :-
-    Goal =.. [Name|Args], Any =.. [Name, I|Args], findall(I, possible(Any), Found), sort(Found, Indexes),
+    Goal =.. [Name|Args], Any =.. [Name, I|Args], findall(I, clause(Any, _), Found), sort(Found, Indexes),
     '$first'(Indexes, Name, Args, Index).
 '$first'([I|_], Name, Args, I) :- Rule =.. [Name, I|Args], call(Rule).
 '$first'([I|Later], Name, Args, Index) :-

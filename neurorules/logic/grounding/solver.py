@@ -15,7 +15,6 @@ from neurorules.language.syntax import Node
 from neurorules.logic.formula import FALSE, TRUE, Input, Ref
 from neurorules.logic.grounding.budget import GROUP_STEPS, NODE_STEPS, Budget, copying_steps, walking_steps
 from neurorules.logic.grounding.builder import Builder
-from neurorules.logic.grounding.builtins import undecided
 from neurorules.logic.grounding.choices import Draws
 from neurorules.logic.grounding.database import Database
 from neurorules.logic.grounding.refusals import OTHER_ENGINE, Refusal, Unsupported
@@ -43,6 +42,7 @@ from neurorules.logic.grounding.tables import (
     Proof,
     Table,
     constrained,
+    harm_of_test,
     note_early_use,
     possible_lists,
     solutions_of,
@@ -60,11 +60,6 @@ from neurorules.logic.grounding.terms import (
 
 _TABLE_STEPS = 8
 _ANSWER_STEPS = 3
-_TERM_TESTS = {
-    "\\=": Harm.LOSES_ANSWERS,
-    "\\==": Harm.LETS_THROUGH,
-    **dict.fromkeys(("==", "@<", "@=<", "@>", "@>="), Harm.INTENDED),
-}
 
 Task: TypeAlias = Generator["Task", None, None]
 # A way for a goal to hold: what it binds, and under which condition.
@@ -329,13 +324,8 @@ class Solver:
     def _test(self, table: Table, step: Test, bindings: Bindings) -> Ref:
         args = self._arguments(table, step.args, bindings)
         verdict = step.function(*args)
-        if (
-            step.name in _TERM_TESTS
-            and table.variables
-            and not table.predicate.in_library
-            and undecided(*args)
-        ):
-            note_early_use(table, bindings, args, EarlyUse(self._place, _TERM_TESTS[step.name]))
+        if table.variables and not table.predicate.in_library and (harm := harm_of_test(step.name, args)):
+            note_early_use(table, bindings, args, EarlyUse(self._place, harm))
         if isinstance(verdict, bool):
             return TRUE if verdict else FALSE
         ref = self.builder.comparisons(verdict.comparisons)

@@ -13,6 +13,7 @@ from neurorules.logic.formula import FALSE, TRUE, Ref
 from neurorules.logic.grounding.arithmetic import symbolic_refusal
 from neurorules.logic.grounding.budget import NODE_STEPS
 from neurorules.logic.grounding.builder import Builder
+from neurorules.logic.grounding.builtins import undecided
 from neurorules.logic.grounding.refusals import Unsupported
 from neurorules.logic.grounding.rules import Predicate, Step
 from neurorules.logic.grounding.terms import (
@@ -23,6 +24,7 @@ from neurorules.logic.grounding.terms import (
     Value,
     Values,
     Var,
+    is_open,
     is_symbolic,
     renamed_apart,
     resolve,
@@ -46,9 +48,23 @@ class Frame(NamedTuple):
 class Harm(IntEnum):
     """What it does to a call's answers that a goal meets one of its variables before that has a value."""
 
-    INTENDED = 1  # programs use `==` and `@<` to tell such a variable from a value
+    INTENDED = 1  # programs use `==` and `atom/1` to tell such a variable from a value
     LETS_THROUGH = 2  # `\==` holds, even if the variable later gets the very value
     LOSES_ANSWERS = 3  # a negation or a `findall` speaks of all values at once
+
+
+_MATCHING = {"==": Harm.INTENDED, "\\==": Harm.LETS_THROUGH, "\\=": Harm.LOSES_ANSWERS}
+_ORDERING = ("@<", "@=<", "@>", "@>=")
+_TYPING = ("atom", "atomic", "callable", "compound", "float", "integer", "is_list", "number")
+
+
+def harm_of_test(name: str, args: Values) -> Harm | None:
+    """None if values for the test's variables could not change its verdict, or if it asks about just that."""
+    if name in _MATCHING:
+        return _MATCHING[name] if undecided(*args) else None
+    if name in _ORDERING:
+        return Harm.LOSES_ANSWERS if any(map(is_open, args)) and args[0] != args[1] else None
+    return Harm.INTENDED if name in _TYPING and type(args[0]) is Var else None
 
 
 class EarlyUse(NamedTuple):
