@@ -15,12 +15,12 @@ from .learn.concepts.explanations import Explanations as Explanations
 from .learn.concepts.explanations import explain_reasoner as explain_reasoner
 from .learn.concepts.graphs import GraphConcepts as GraphConcepts
 from .learn.concepts.graphs import learn_graph_concepts as learn_graph_concepts
-from .learn.concepts.model import ConceptModel as ConceptModel
 from .learn.concepts.training import learn_concepts as learn_concepts
 from .learn.concepts.training import learn_reasoner as learn_reasoner
 from .learn.symbols.learner import learn_symbols as learn_symbols
 from .logic.lift import lift as lift
 from .logic.verdict import Comparison as Comparison
+from .models.concepts.model import ConceptModel as ConceptModel
 from .models.loading import load as load
 from .models.loading import load_model as load_model
 from .models.loading import parse as parse

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import click
 from click.core import ParameterSource
 
-from neurorules.cli.learning import arguments, relations, rules, symbols
+from neurorules.cli.learning import arguments, concepts, relations, rules, symbols
 from neurorules.cli.learning.job import Job
 from neurorules.cli.output import FILE, emit, json_option, note, output_option
 from neurorules.cli.tables import COLUMN_OPTIONS, READING_OPTIONS
@@ -40,6 +40,7 @@ _LEARNERS = [
         (".nrm", ".zip", ".nr", ".pl"),
     ),
     _Learner(relations, "facts", lambda job, flags: flags["symbols"] is None and job.holds_facts),
+    _Learner(concepts, "--images, or an archive of concepts", concepts.takes, (".nrm", ".zip", ".nr", ".pl")),
 ]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from neurorules.errors import DataError, SettingError
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.logic.verdict import Comparison
+from neurorules.models.concepts.comparison import over_concepts
 from neurorules.models.data import as_file, to_table, vocabulary_with
 from neurorules.models.graphs import GraphAdapter
 from neurorules.models.programs import ProgramAdapter
@@ -62,6 +63,10 @@ class Pair:
         return declared or bool(
             file and file.holds_facts and not any(each.vocabulary for each in self.programs)
         )
+
+    @cached_property
+    def over_concepts(self) -> dict[str, Any] | None:
+        return over_concepts(self.first, self.second, self.data, self.target)
 
     @cached_property
     def implied(self) -> Vocabulary | None:
@@ -125,6 +130,7 @@ _ALGORITHMS: list[tuple[Callable[[Pair], object], Callable[[Pair], Comparison]]]
     (lambda pair: pair.align, _aligned),
     (lambda pair: pair.queries, _first_order),
     (lambda pair: pair.is_relational, _over_facts),
+    (lambda pair: pair.over_concepts, lambda pair: replace(pair, **pair.over_concepts or {}).compare()),
     (lambda pair: pair.has_columns, _over_columns),
     (lambda pair: pair.graphs, _by_strengths),
     (lambda pair: pair.implied, lambda pair: compare_programs(*pair.programs, pair.implied)),

@@ -24,6 +24,7 @@ ADAPTERS = {
     "rules": "neurorules.models.programs:ProgramAdapter",
     "graph": "neurorules.models.graphs:GraphAdapter",
     "symbols": "neurorules.models.symbols.adapter:SymbolAdapter",
+    "concepts": "neurorules.models.concepts.adapter:ConceptAdapter",
 }
 """Each kind's adapter, imported on first use. A public class names its kind in `_model_kind`."""
 

@@ -11,7 +11,8 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import metadata
 from typing import Any
@@ -86,6 +87,14 @@ def read_model_file(path: PathLike) -> ModelFile:
     table = archive.program(_TABLE) if _TABLE in archive.members.namelist() else None
     kind = str(archive.manifest.get("kind", "symbols"))
     return ModelFile(kind, archive.program(_PROGRAM), network, weights, table, path)
+
+
+@contextmanager
+def reading_settings(stored: ModelFile) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, RuntimeError, OverflowError, AttributeError) as error:
+        raise damaged(stored.path, f"the network's settings cannot be used ({error})") from None
 
 
 def damaged(path: PathLike, cause: str) -> DataError:

@@ -46,10 +46,10 @@ class ConceptEmbedding(nn.Module):
         check_sizes(features=features, concepts=concepts, embedding_size=embedding_size)
         if not isinstance(intervention_rate, Real) or not 0 <= float(intervention_rate) <= 1:
             raise SettingError(f"intervention_rate must lie in [0, 1], not {intervention_rate!r}")
-        self.features = features
-        self.concepts = concepts
-        self.embedding_size = embedding_size
-        self.intervention_rate = intervention_rate
+        self.features: int = features
+        self.concepts: int = concepts
+        self.embedding_size: int = embedding_size
+        self.intervention_rate: float = intervention_rate
         self.generator = nn.Linear(features, concepts * 2 * embedding_size)
         self.scorer = nn.Linear(2 * embedding_size, 1)
 
@@ -82,6 +82,29 @@ class ConceptEmbedding(nn.Module):
         return torch.where(mask.to(truths.device), known.to(truths), truths)
 
 
+class GivenConcepts(nn.Module):
+    """In the place of a `ConceptEmbedding`, for features that are the embeddings already.
+
+    The last number of each is 1 where its concept is true, and -1 where it is false.
+    """
+
+    intervention_rate: float = 0.0
+
+    def __init__(self, concepts: int, embedding_size: int) -> None:
+        super().__init__()
+        self.concepts = concepts
+        self.embedding_size = embedding_size
+        self.features = concepts * embedding_size
+
+    def forward(self, features: Tensor, known: Tensor | None = None, mask: Tensor | None = None) -> Concepts:
+        context, signs = features.unflatten(1, (self.concepts, -1)).split([self.embedding_size - 1, 1], dim=2)
+        truths = (signs[..., 0] + 1) / 2
+        logits = truths.logit(eps=1e-7)
+        if known is not None and mask is not None:
+            truths = torch.where(mask.to(truths.device), known.to(truths), truths)
+        return Concepts(torch.cat([context, 2 * truths[..., None] - 1], dim=2), truths, logits)
+
+
 class Reasoning(NamedTuple):
     """`degrees` is (batch, classes): how true each class's rule is. The rest is as in `Concepts`."""
 
@@ -102,7 +125,9 @@ class ConceptNetwork(nn.Module):
         torch.Size([32, 2])
     """
 
-    def __init__(self, encoder: nn.Module, embedding: ConceptEmbedding, reasoner: ConceptReasoner) -> None:
+    def __init__(
+        self, encoder: nn.Module, embedding: ConceptEmbedding | GivenConcepts, reasoner: ConceptReasoner
+    ) -> None:
         super().__init__()
         if embedding.embedding_size != reasoner.embedding_size:
             raise SettingError(

@@ -67,6 +67,18 @@ class ImageEncoder(nn.Module):
         scaled = (images.float() - darkest) / (brightest - darkest or 1.0)
         return self.layers(scaled.contiguous(memory_format=torch.channels_last))
 
+    def get_extra_state(self) -> Tensor:
+        """The weights suit only the pixel range that they were trained on, so it is saved with them."""
+        return torch.tensor(self.pixel_range, dtype=torch.float64, device="cpu")
+
+    def set_extra_state(self, state: Tensor) -> None:
+        darkest, brightest = state.tolist()
+        self.pixel_range = darkest, brightest
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
+        state_dict.setdefault(f"{prefix}_extra_state", self.get_extra_state())  # stored weights may lack it
+        super()._load_from_state_dict(state_dict, prefix, *rest)
+
 
 class RowEncoder(nn.Module):
     """The paper's two layers for rows of numbers, after a fixed shift and scale of each column."""
@@ -85,9 +97,12 @@ class RowEncoder(nn.Module):
         )
 
     def forward(self, rows: Tensor) -> Tensor:
+        return self.layers(self.standardised(rows))
+
+    def standardised(self, rows: Tensor) -> Tensor:
         if rows.shape[1:] != self.centre.shape:
             raise DataError(f"inputs must have shape (examples, {len(self.centre)}), not {tuple(rows.shape)}")
-        return self.layers((rows.float() - self.centre) / self.spread)
+        return (rows.float() - self.centre) / self.spread
 
 
 class SymbolEncoder(nn.Module):

@@ -246,7 +246,7 @@ SEEDED = {
         "numbers": argument_classifier().predict_proba(loans()[0][:8]).tolist(),
     },
     "symbols": symbol_results,
-    "concepts": lambda: {"numbers": concept_model().degrees(concept_task().inputs[:8]).tolist()},
+    "concepts": lambda: {"numbers": [list(epoch) for epoch in concept_model().history]},
     "concepts as in the paper": lambda: {
         "numbers": concept_model("paper", epochs=1).degrees(concept_task().inputs[:8]).tolist()
     },

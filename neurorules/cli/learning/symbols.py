@@ -19,7 +19,15 @@ if TYPE_CHECKING:
     from neurorules.formats.images import ImageExamples
 
 EPOCHS = click.Option(
-    ["--epochs"], type=int, metavar="N", help="images: passes over the examples.  [default: 8]"
+    ["--epochs"],
+    type=int,
+    metavar="N",
+    help="images and concepts: passes over the examples.  [default: 8; for concepts, until no gain]",
+)
+CHECKPOINT = click.Option(
+    ["--checkpoint"],
+    type=FILE,
+    help="images and concepts: keep the state of training here, and resume from it.",
 )
 
 OPTIONS = [
@@ -41,9 +49,7 @@ OPTIONS = [
         type=FILE,
         help="images: where to write the PNG of samples of each symbol.  [default: beside the model]",
     ),
-    click.Option(
-        ["--checkpoint"], type=FILE, help="images: keep the state of training here, and resume from it."
-    ),
+    CHECKPOINT,
     DEVICE,
 ]
 

@@ -7,6 +7,7 @@ import re
 import tokenize
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,12 +92,7 @@ def _array(values: Any, name: str) -> np.ndarray:
 
 
 def read_archive(path: PathLike, *, labelled: bool | None) -> ImageExamples:
-    content = read_bytes(path)
-    try:
-        archive = NpzFile(io.BytesIO(content), allow_pickle=False)
-    except _FAULTS:
-        raise DataError(f"{path}: this is not an .npz archive, or it was cut short; {_ADVICE}") from None
-    with archive:
+    with _opened(path) as archive:
         inputs = checked_inputs(_member(archive, "inputs", path), f"{path}: inputs")
         if labelled is False:
             return ImageExamples(inputs, None)
@@ -109,6 +105,20 @@ def read_archive(path: PathLike, *, labelled: bool | None) -> ImageExamples:
     if all(isinstance(label, str) and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in labels):
         return ImageExamples(inputs, list(map(int, labels)))
     return ImageExamples(inputs, labels)
+
+
+def read_arrays(path: PathLike, required: Sequence[str], optional: Sequence[str]) -> dict[str, np.ndarray]:
+    with _opened(path) as archive:
+        names = [*required, *(name for name in optional if name in archive.files)]
+        return {name: _member(archive, name, path) for name in dict.fromkeys(names)}
+
+
+def _opened(path: PathLike) -> NpzFile:
+    content = read_bytes(path)
+    try:
+        return NpzFile(io.BytesIO(content), allow_pickle=False)
+    except _FAULTS:
+        raise DataError(f"{path}: this is not an .npz archive, or it was cut short; {_ADVICE}") from None
 
 
 def _member(archive: NpzFile, name: str, path: PathLike) -> np.ndarray:

@@ -16,7 +16,7 @@ from neurorules.errors import DataError, FileError, NeurorulesWarning, SettingEr
 from neurorules.files import PathLike, decode, read_bytes
 from neurorules.formats.images.reading import image_columns, picture_in
 from neurorules.formats.tables import Table, as_table, encode_labels, infer_vocabulary, labelled, read_table
-from neurorules.formats.tables.quantities import read_numbers
+from neurorules.formats.tables.quantities import missing_entries, read_numbers
 from neurorules.formats.tables.text import BOOLEAN_WORDS
 from neurorules.language.matching import fold
 from neurorules.progress import progress_bar
@@ -25,6 +25,8 @@ from neurorules.words import listed
 _WORDS = {word: float(truth) for pair in BOOLEAN_WORDS for truth, word in enumerate(pair)}
 # Far enough above `size` that a long picture still fills the square.
 _WIDEST = 8
+_SAMPLE = 9
+_MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,8 @@ def read_image_folder(
     """Read the images that a table names, each cropped to its central square and scaled to `size`.
 
     The table has one column of file names, counted from `folder`. `concepts` defaults to all its other
-    columns but the `target`; their cells are 1 and 0, 1 and -1, true and false, or yes and no.
+    columns but the `target`; their cells are 1 and 0, 1 and -1, true and false, or yes and no, and empty
+    where the concept is not labelled.
     A list of such columns as `target` makes a multi-label task.
     """
     if not isinstance(size, int | np.integer) or size < 1:
@@ -59,7 +62,21 @@ def read_image_folder(
     if not os.path.isdir(folder):
         raise FileError(f"cannot read images from {folder}: it is not a folder")
     table = _read_attributes(attributes)
-    files = image_columns(table, None)[0]
+    files, shape = image_columns(table, None)[0], (3, size, size)
+    return attributed_images(table, files, Path(folder), target, concepts, shape, progress=progress)
+
+
+def attributed_images(
+    table: Table,
+    files: int,
+    folder: Path,
+    target: str | Sequence[str],
+    concepts: Sequence[str] | None,
+    shape: Sequence[int],
+    *,
+    progress: bool,
+) -> AttributedImages:
+    """`files` is the position of the column that names them."""
     targets = [
         table.position(name, " to predict") for name in ([target] if isinstance(target, str) else target)
     ]
@@ -72,11 +89,11 @@ def read_image_folder(
     if isinstance(target, str):
         table, labels = _classes(table, targets[0])
     else:
-        labels = _truths(table, targets)
+        labels = read_truths(table, targets, gaps=False)
     names = np.array(table.columns[files].texts(), dtype=object)[table.columns[files].codes]
-    known = _truths(table, chosen).set_axis(names)
+    known = read_truths(table, chosen).set_axis(names)
     return AttributedImages(
-        _pixels(table, files, Path(folder), size, progress), known, labels.set_axis(names)
+        read_pixels(table, files, folder, shape, progress=progress), known, labels.set_axis(names)
     )
 
 
@@ -108,12 +125,13 @@ def _entry_truths(table: Table, position: int) -> np.ndarray:
     return np.where(np.isin(numbers, (-1, 0, 1)), numbers > 0, words)
 
 
-def _truths(table: Table, positions: list[int]) -> pd.DataFrame:
+def read_truths(table: Table, positions: list[int], *, gaps: bool = True) -> pd.DataFrame:
+    """Boolean columns. With `gaps`, one that has a missing cell holds 1, 0 and NaN."""
     columns = {}
     for position in positions:
         cells, numbers = table.columns[position], read_numbers(table, position).values
         truths = _entry_truths(table, position)
-        if (unread := np.isnan(truths)).any():
+        if (unread := np.isnan(truths) & ~(missing_entries(table, position) & gaps)).any():
             raise DataError(
                 f"{table.place(position, unread)} is neither true nor false. "
                 "Write 1 or 0, or leave the column out by naming the concepts."
@@ -122,7 +140,9 @@ def _truths(table: Table, positions: list[int]) -> pd.DataFrame:
             raise DataError(
                 f"{table.place(position, numbers == -1)} is unclear, as the column also has 0 and 1"
             )
-        columns[table.header[position]] = truths[cells.codes].astype(bool)
+        columns[table.header[position]] = truths[cells.codes].astype(
+            float if np.isnan(truths).any() else bool
+        )
     return pd.DataFrame(columns)
 
 
@@ -139,12 +159,27 @@ def _classes(table: Table, position: int) -> tuple[Table, pd.Series]:
     return table, pd.Series([values[code] for code in encode_labels(table, vocabulary)], name=name)
 
 
-def _pixels(table: Table, position: int, folder: Path, size: int, progress: bool) -> np.ndarray:
-    images = np.empty((len(table), 3, size, size), np.uint8)
+def own_side(table: Table, position: int, folder: Path, largest: int) -> int:
+    """The median of the first pictures' shorter sides, up to `largest`."""
+    entries = table.columns[position].codes[:_SAMPLE]
+    sides = [min(picture_in(table, position, entry, folder, _WIDEST * largest).size) for entry in entries]
+    return min(int(np.median(sides)), largest) if sides else largest
+
+
+def read_pixels(
+    table: Table, position: int, folder: Path, shape: Sequence[int], *, progress: bool
+) -> np.ndarray:
+    """Bytes of shape (rows, *shape), where that is ([channels,] height, width). Pictures are cropped."""
+    channels, height, width = (1, *shape)[-3:]
+    if channels not in _MODES or len(shape) > 3:
+        raise DataError(f"{table.name}: image files cannot give inputs of shape {tuple(shape)}")
+    images = np.empty((len(table), channels, height, width), np.uint8)
     with progress_bar("Reading images", len(table), enabled=progress) as advance:
         for row, entry in enumerate(table.columns[position].codes):
-            picture = picture_in(table, position, entry, folder, _WIDEST * size)
-            square = ImageOps.fit(picture.convert("RGB"), (size, size), Image.Resampling.BILINEAR)
-            images[row] = np.asarray(square).transpose(2, 0, 1)
+            picture = picture_in(table, position, entry, folder, _WIDEST * max(height, width))
+            fitted = ImageOps.fit(
+                picture.convert(_MODES[channels]), (width, height), Image.Resampling.BILINEAR
+            )
+            images[row] = np.atleast_3d(fitted).transpose(2, 0, 1)
             advance()
-    return images
+    return images.reshape(len(table), *shape)

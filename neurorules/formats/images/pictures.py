@@ -97,7 +97,7 @@ def picture(planes: np.ndarray) -> Image.Image:
 
 
 class Pictures:
-    """Examples as small `data:` addresses, on one scale of brightness. Inputs that are no images have none."""
+    """Examples as small `data:` addresses, on one scale of brightness. Other inputs have none."""
 
     def __init__(self, inputs: np.ndarray) -> None:
         self._images: np.ndarray | None = None

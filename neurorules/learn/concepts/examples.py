@@ -2,71 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.utils.data import Dataset, default_collate
 
 from neurorules.errors import DataError, SettingError
 from neurorules.language.vocabulary import Value
-from neurorules.learn.concepts.checking import (
+from neurorules.models.concepts.arguments import (
     as_degrees,
-    as_tensor,
-    check_finite,
     class_indices,
     column_names,
     has_many_labels,
+    in_order,
     label_values,
 )
+from neurorules.models.concepts.inputs import Inputs
+from neurorules.models.concepts.model import ConceptModel
 from neurorules.nn.encoders import ImageEncoder, RowEncoder
-from neurorules.nn.graph_encoder import graph_batch
 from neurorules.nn.reasoner import ConceptReasoner
 
 _SAMPLE = 2000
 _RIVAL_WEIGHT = 0.3
-
-
-class Inputs:
-    """One array with the examples along its first axis, or a data set or list that gives one input each."""
-
-    def __init__(self, values: Any) -> None:
-        self.items: Any = values
-        self.array: Tensor | None = None
-        if isinstance(values, Dataset):
-            if not hasattr(values, "__len__"):
-                raise DataError("inputs must be a data set with a length, which can be indexed")
-        elif not (isinstance(values, Sequence) and values and _is_record(values[0])):
-            self.items = self.array = as_tensor("inputs", values)
-            if self.array.dim() == 0:
-                raise DataError("inputs must have shape (examples, ...), but it is one number")
-            check_finite("inputs", self.array, "shape (examples, ...)")
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    def batch(self, indices: Tensor, device: torch.device) -> Any:
-        if self.array is not None:
-            return self.array[indices].to(device)
-        items = [self.items[index] for index in indices.tolist()]
-        if hasattr(items[0], "edge_index"):
-            return graph_batch(items, device)
-        return _moved(default_collate(items), device)
-
-
-def _is_record(item: Any) -> bool:
-    return isinstance(item, Mapping) or hasattr(item, "edge_index")
-
-
-def _moved(batch: Any, device: torch.device) -> Any:
-    if isinstance(batch, Tensor):
-        return as_tensor("inputs", batch).to(device)
-    if isinstance(batch, Mapping):
-        return {key: _moved(part, device) for key, part in batch.items()}
-    return [_moved(part, device) for part in batch] if isinstance(batch, list) else batch
 
 
 def default_encoder(inputs: Inputs, training: Tensor, *, standardise: bool) -> nn.Module:
@@ -106,25 +66,32 @@ class Targets:
 
     def loss(
         self, reasoner: ConceptReasoner, embeddings: Tensor, truths: Tensor, batch: Tensor, *, plain: bool
-    ) -> Tensor:
-        """Binary cross-entropy on the degrees and, unless `plain`, our additions to it."""
+    ) -> tuple[Tensor, Tensor]:
+        """Binary cross-entropy on the degrees with, unless `plain`, our additions to it; and the degrees."""
         wanted = self.values[batch]
         if self.classes is not None:
             wanted = functional.one_hot(wanted, self.outputs).float()
         roles, relevances = reasoner.rules(embeddings)
         degrees = reasoner.execute(truths, roles, relevances)
         if plain:
-            return functional.binary_cross_entropy(degrees, wanted)
+            return functional.binary_cross_entropy(degrees, wanted), degrees
         # Any rule that fails will do for a class that is not the example's, and a counterfactual would
         # then follow nonsense. So those rules are also tried on another example, where they should be right.
         elsewhere = reasoner.execute(truths.detach().roll(1, 0), roles, relevances)
         unsound = _RIVAL_WEIGHT * (elsewhere * (1 - wanted) * (1 - 2 * wanted.roll(1, 0))).mean()
         if self.classes is None or self.outputs == 2:
-            return functional.binary_cross_entropy(degrees, wanted) + unsound
+            return functional.binary_cross_entropy(degrees, wanted) + unsound, degrees
         # Among many classes, the own one must weigh as much as all the others, and be pushed past them.
         weights = torch.where(wanted > 0, 1, 1 / (self.outputs - 1)) * self.outputs / 2
         ranking = functional.cross_entropy((degrees + 1e-9).log(), wanted)
-        return functional.binary_cross_entropy(degrees, wanted, weights) + ranking + unsound
+        return functional.binary_cross_entropy(degrees, wanted, weights) + ranking + unsound, degrees
+
+    def distributions(self, batch: Tensor) -> Tensor:
+        """The labels as (examples, targets, classes)."""
+        wanted = self.values[batch]
+        if self.classes is None:
+            return torch.stack([1 - wanted, wanted], dim=2)
+        return functional.one_hot(wanted, len(self.classes))[:, None].float()
 
     def score_loss(self, scores: Tensor, batch: Tensor) -> Tensor:
         """The loss of an ordinary head, which gives logits."""
@@ -151,24 +118,53 @@ def read_targets(labels: Any, count: int) -> Targets:
 
 @dataclass(frozen=True, eq=False)
 class ConceptExamples:
-    """`concepts` is (examples, concepts). `input_names` are the columns of a DataFrame of inputs."""
+    """`concepts` is (examples, concepts), with NaN where not labelled. `input_names` are a DataFrame's.
+
+    Concepts that were found in graphs come with the `clusters` that read them.
+    """
 
     inputs: Inputs
     concepts: Tensor
     targets: Targets
     concept_names: Sequence[str] | None
     input_names: Sequence[str] | None
+    clusters: nn.Module | None = None
 
 
 def read_examples(
-    inputs: Any, concepts: Any, labels: Any, names: Sequence[str] | None, target: Any
+    inputs: Any,
+    concepts: Any,
+    labels: Any,
+    names: Sequence[str] | None,
+    target: Any,
+    start: ConceptModel | None = None,
 ) -> ConceptExamples:
+    """With a model to `start` from, columns and classes are put in its order."""
+    if start is not None:
+        inputs = in_order("inputs", inputs, start.input_names)
+        concepts = in_order("concepts", concepts, start.concept_names)
     items = Inputs(inputs)
-    known = require_two(as_degrees("concepts", concepts, len(items)))
-    targets = read_targets(labels, len(items))
+    if concepts is None:
+        width = len(start.concept_names if start else names or ())
+        if not width:
+            raise SettingError("with no concept labels, name the concepts: concept_names=[...]")
+        concepts = torch.full((len(items), width), torch.nan)
+    expected = None if start is None else len(start.concept_names)
+    known = as_degrees("concepts", concepts, len(items), expected, gaps=True)
+    targets = read_targets(labels, len(items)) if start is None else _targets_for(start, labels, len(items))
     targets = targets if target is None else replace(targets, names=target)
     names = column_names(concepts) if names is None else names
-    return ConceptExamples(items, known, targets, names, column_names(inputs))
+    return ConceptExamples(items, require_two(known), targets, names, column_names(inputs))
+
+
+def _targets_for(model: ConceptModel, labels: Any, count: int) -> Targets:
+    if model.multilabel:
+        values = as_degrees("labels", in_order("labels", labels, model.targets), count, len(model.targets))
+        return Targets(values, None, list(model.targets))
+    places = torch.from_numpy(class_indices(labels, count, model.class_names))
+    if model.network.reasoner.classes == 1:
+        return Targets(places[:, None].float(), None, list(model.targets))
+    return Targets(places, model.class_names, list(model.targets))
 
 
 def require_two(truths: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ from torch import Tensor
 from neurorules.errors import DataError, SettingError
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Value, Vocabulary
-from neurorules.learn.concepts import checking, programs
+from neurorules.learn.concepts import programs
 from neurorules.learn.concepts.local_rules import (
     Counterfactual,
     GlobalRule,
@@ -24,9 +24,18 @@ from neurorules.learn.concepts.local_rules import (
     Reader,
     Reading,
 )
-from neurorules.learn.concepts.summary import ConceptSummary, ceiling, roc_auc
+from neurorules.learn.concepts.summary import (
+    ConceptSummary,
+    ceiling,
+    concept_accuracy,
+    program_figures,
+    roc_auc,
+    share_equal,
+)
 from neurorules.learn.rules.search import Rule
 from neurorules.learn.run import require_count
+from neurorules.models.concepts import arguments
+from neurorules.models.concepts.inference import Decisions
 from neurorules.nn.reasoner import ConceptReasoner
 
 
@@ -51,25 +60,25 @@ def explain_reasoner(
         raise SettingError(f"reasoner must be a ConceptReasoner, not a {type(reasoner).__name__}")
     if output is not None and not (isinstance(output, Integral) and 0 <= output < reasoner.classes):
         raise SettingError(f"output must be a whole number from 0 to {reasoner.classes - 1}, not {output!r}")
-    embeddings = checking.as_embeddings(embeddings, reasoner.embedding_size).cpu().clone()
+    embeddings = arguments.as_embeddings(embeddings, reasoner.embedding_size).cpu().clone()
     count, width = embeddings.shape[:2]
-    truths = checking.as_degrees("truths", truths, count, width).clone()
-    concept_names = checking.column_names(concepts) if concept_names is None else concept_names
-    names = checking.checked_names("concept_names", concept_names, width, "c")
-    classes = checking.checked_classes(class_names, reasoner.classes if output is None else 1)
+    truths = arguments.as_degrees("truths", truths, count, width).clone()
+    concept_names = arguments.column_names(concepts) if concept_names is None else concept_names
+    names = arguments.checked_names("concept_names", concept_names, width, "c")
+    classes = arguments.checked_classes(class_names, reasoner.classes if output is None else 1)
     if concepts is not None:
-        concepts = checking.as_degrees(
-            "concepts", checking.in_order("concepts", concepts, names), count, width
+        concepts = arguments.as_degrees(
+            "concepts", arguments.in_order("concepts", concepts, names), count, width, gaps=True
         )
     reader = Reader(reasoner, output)
     return Explanations(
-        checking.concept_vocabulary(names, target, classes),
+        arguments.concept_vocabulary(names, target, classes),
         reader,
         reader.read(embeddings, truths),
         embeddings,
         truths,
-        None if labels is None else checking.class_indices(labels, count, classes),
-        None if concepts is None else concepts.numpy() > 0.5,
+        None if labels is None else arguments.class_indices(labels, count, classes),
+        concepts,
     )
 
 
@@ -83,7 +92,8 @@ class Explanations:
     _embeddings: Tensor
     _truths: Tensor
     _labels: np.ndarray | None
-    _concepts: np.ndarray | None
+    _concepts: Tensor | None
+    _decisions: Decisions | None = None
 
     def __len__(self) -> int:
         return len(self._truths)
@@ -156,27 +166,36 @@ class Explanations:
         return Counterfactual(changes, self[example], self._local_rule(example, reading, step))
 
     def summary(self, program: Program | None = None) -> ConceptSummary:
-        """The network beside a program. Pass one from other examples for a fair figure."""
+        """The reasoner beside the model's program, or beside a `program` over the Boolean concepts.
+
+        A reasoner that has no model is set beside a program fitted on these very examples.
+        """
         if not len(self):
             return ConceptSummary(examples=0)
-        decided = programs.run_program(program or self.program(), self._read, self.vocabulary)
-        labels, concepts = self._labels, self._concepts
+        labels, known = self._labels, None if self._concepts is None else self._concepts.numpy()
+        if program is None and self._decisions is not None:
+            decided, figures = self._decisions.places, program_figures(self._decisions, labels)
+        else:
+            decided = programs.run_program(program or self.program(), self._read, self.vocabulary)
+            accuracy = share_equal(decided, labels)
+            figures = {"accuracy": accuracy, "sure_share": 1.0, "sure_accuracy": accuracy}
+        concepts = None if known is None or np.isnan(known).any() else known > 0.5
         claimed = np.ones(len(self), bool) if self._reader.output is None else self._predicted == 1
         return ConceptSummary(
             examples=len(self),
-            network_accuracy=_share_equal(self._predicted, labels),
+            network_accuracy=share_equal(self._predicted, labels),
             auc=None
             if labels is None
             else roc_auc(self._reader.class_degrees(self._reading.outputs), labels),
-            concept_accuracy=_share_equal(self._read, concepts),
-            accuracy=_share_equal(decided, labels),
-            agreement=_share_equal(decided, self._predicted),
+            concept_accuracy=concept_accuracy(self._read, known),
+            agreement=share_equal(decided, self._predicted),
             ceiling=None if labels is None else ceiling(self._read, labels),
             true_ceiling=None if labels is None or concepts is None else ceiling(concepts, labels),
             local_rules=len(self._counted()),
             rule_length=float(np.count_nonzero(self._signs) / len(self)),
             rule_error=float(np.mean(self._holds != claimed)),
-            fitted_here=program is None,
+            fitted_here=program is None and self._decisions is None,
+            **figures,
         )
 
     @cached_property
@@ -199,7 +218,7 @@ class Explanations:
 
     @cached_property
     def _signs(self) -> np.ndarray:
-        return _signs(self._reading.roles, self._reading.relevances)
+        return programs.signs_of(self._reading.roles, self._reading.relevances)
 
     @cached_property
     def _holds(self) -> np.ndarray:
@@ -212,7 +231,7 @@ class Explanations:
     def _local_rule(self, example: int, reading: Reading, row: int) -> LocalRule:
         degrees = self._reader.class_degrees(reading.outputs[row : row + 1])[0]
         label = int(degrees.argmax()) if self._reader.output is None else 1
-        rule = programs.as_rule(label, _signs(reading.roles[row], reading.relevances[row]))
+        rule = programs.as_rule(label, programs.signs_of(reading.roles[row], reading.relevances[row]))
         clause = programs.as_clause(rule, self.vocabulary)
         return LocalRule(
             example, self._classes[degrees.argmax()], float(degrees[label]), self._literals(rule), clause
@@ -224,10 +243,13 @@ class Explanations:
     def _misread(self, example: int) -> tuple[str, ...] | None:
         if self._concepts is None:
             return None
-        return tuple(self._names[k] for k in np.flatnonzero(self._read[example] != self._concepts[example]))
+        known = self._concepts[example].numpy()
+        return tuple(
+            self._names[k] for k in np.flatnonzero((self._read[example] != (known > 0.5)) & ~np.isnan(known))
+        )
 
     def _flipping_order(self, example: int, fixed: Collection[str]) -> list[int]:
-        held = {checking.place_of(name, self._names, "concept") for name in fixed}
+        held = {arguments.place_of(name, self._names, "concept") for name in fixed}
         obstacles = self._reader.obstacles(self._embeddings[example], self._truths[example])
         # A label that is false can only become true by way of its rule's false literals.
         denied = self._reader.output is not None and self._predicted[example] == 0
@@ -240,11 +262,3 @@ class Explanations:
         if not -len(self) <= operator.index(example) < len(self):
             raise IndexError(f"there is no example {example}: there are {len(self):,}, counted from 0")
         return operator.index(example) % len(self)
-
-
-def _signs(roles: np.ndarray, relevances: np.ndarray) -> np.ndarray:
-    return np.where(roles > 0.5, np.int8(1), np.int8(-1)) * (relevances > 0.5)
-
-
-def _share_equal(ours: np.ndarray, theirs: np.ndarray | None) -> float | None:
-    return None if theirs is None else float(np.mean(ours == theirs))

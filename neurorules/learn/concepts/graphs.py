@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,26 +18,17 @@ from torch import Tensor, nn
 from neurorules.errors import DataError, SettingError
 from neurorules.files import PathLike
 from neurorules.language.vocabulary import Value
-from neurorules.learn.concepts.checking import checked_names
 from neurorules.learn.concepts.examples import read_targets
 from neurorules.learn.concepts.motifs import Motif, check_graphs, describe, draw_motifs
 from neurorules.learn.run import Run, require_count
 from neurorules.learn.training.checkpoint import Checkpoint
 from neurorules.learn.training.loop import EarlyStopping, Schedule, hold_out, seeded, settings_from
+from neurorules.models.concepts.arguments import checked_names
 from neurorules.nn.devices import as_device, device_of
-from neurorules.nn.graph_encoder import GraphClassifier, GraphEncoder, graph_batch
+from neurorules.nn.graph_encoder import ClusterEncoder, GraphClassifier, GraphEncoder, Nodes, graph_batch
 
 _BATCH = 256
 _MOST_CLUSTERED = 50_000
-
-
-class _Nodes(NamedTuple):
-    """The nodes of a batch of graphs. `owners` says which graph each is in."""
-
-    embeddings: Tensor
-    owners: Tensor
-    concepts: Tensor
-    distances: Tensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +52,9 @@ class GraphConcepts:
         centre, or zero where there is none. The context adds the mean of all its nodes, and the truth.
         """
         count, width = self.centres.shape
-        parts = [(torch.empty(0, count, 2 * width + 1), torch.empty(0, count))]
-        parts += [_per_graph(nodes, count) for nodes in self._nodes(graphs)]
-        embeddings, truths = map(torch.cat, zip(*parts, strict=True))
-        return embeddings if context else embeddings[..., :width].contiguous(), truths
+        parts = map(self._clusters, self._batches(graphs))
+        embeddings = torch.cat([torch.empty(0, count, 2 * width + 1), *(part.cpu() for part in parts)])
+        return embeddings if context else embeddings[..., :width].contiguous(), (embeddings[..., -1] + 1) / 2
 
     def node_concepts(self, graphs: Sequence[Any]) -> np.ndarray:
         """The concept of each node, graph after graph."""
@@ -88,12 +78,12 @@ class GraphConcepts:
         for start in range(0, len(graphs), _BATCH):
             yield graph_batch(graphs[start : start + _BATCH], device_of(self.network))
 
-    def _nodes(self, graphs: Sequence[Any]) -> Iterator[_Nodes]:
-        for batch in self._batches(graphs):
-            with torch.no_grad():
-                embeddings = self.network.encoder(batch.x.float(), batch.edge_index).cpu()
-            distances, concepts = torch.cdist(embeddings, self.centres).min(dim=1)
-            yield _Nodes(embeddings, batch.batch.cpu(), concepts, distances)
+    def _nodes(self, graphs: Sequence[Any]) -> Iterator[Nodes]:
+        return map(self._clusters.nodes, self._batches(graphs))
+
+    @property
+    def _clusters(self) -> ClusterEncoder:
+        return ClusterEncoder(self.network.encoder, self.centres)
 
 
 def learn_graph_concepts(
@@ -162,17 +152,3 @@ def _centres(nodes: Tensor, count: int, seed: int) -> Tensor:
     )
     members = Counter(torch.cdist(nodes, centres).argmin(dim=1).tolist())
     return centres[[cluster for cluster, _ in members.most_common()]]
-
-
-def _per_graph(nodes: _Nodes, count: int) -> tuple[Tensor, Tensor]:
-    graphs, width = int(nodes.owners[-1]) + 1, nodes.embeddings.shape[1]
-    by_distance = nodes.distances.argsort(stable=True)
-    cells, first = np.unique((nodes.owners * count + nodes.concepts)[by_distance].numpy(), return_index=True)
-    nearest, truths = torch.zeros(graphs * count, width), torch.zeros(graphs * count, 1)
-    nearest[cells], truths[cells] = nodes.embeddings[by_distance[first]], 1
-    means = (
-        torch.zeros(graphs, width).index_add(0, nodes.owners, nodes.embeddings)
-        / nodes.owners.bincount()[:, None]
-    )
-    embeddings = torch.cat([nearest, means.repeat_interleave(count, dim=0), 2 * truths - 1], dim=1)
-    return embeddings.view(graphs, count, -1), truths.view(graphs, count)

@@ -26,6 +26,10 @@ from neurorules.words import counted, listed
 _MOST_PROPOSALS = 40
 
 
+def signs_of(roles: np.ndarray, relevances: np.ndarray) -> np.ndarray:
+    return np.where(roles > 0.5, np.int8(1), np.int8(-1)) * (relevances > 0.5)
+
+
 def as_rule(label: int, signs: np.ndarray) -> Rule:
     """`signs` holds 1 for each concept that must be true, -1 for false, and 0 for the others."""
     return Rule(int(label), tuple(Literal(int(k), bool(signs[k] > 0)) for k in np.flatnonzero(signs)))

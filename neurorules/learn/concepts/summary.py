@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 
 from neurorules.learn.concepts.programs import distinct_rows
+from neurorules.models.concepts.inference import Decisions
+from neurorules.models.concepts.model import ConceptModel
+from neurorules.models.concepts.networks import Perception
 from neurorules.words import counted
 
 # Below this, the gap to a perfect score is more than a few wrong labels would explain.
@@ -19,9 +22,10 @@ _DETERMINED = 0.99
 class ConceptSummary:
     """A figure is None where it needs labels or true concepts that were not given.
 
-    `accuracy` is the program's, on the Boolean concepts alone, and `agreement` how often it predicts like
-    the network. `ceiling` is the most that any function of those concepts gets right on these examples,
-    and `true_ceiling` the same for the true concepts.
+    `accuracy` is the program's, and `agreement` how often it predicts like the reasoner's own network.
+    Sure rules decide the share `sure_share`, with `sure_accuracy`. Elsewhere the rules leave `open_classes`
+    to the reasoner, on average. `ceiling` is the most that any function of the Boolean concepts gets right
+    on these examples, and `true_ceiling` the same for the true concepts.
     `rule_error` is the share of examples whose local rule, made Boolean, does not give their prediction.
     """
 
@@ -37,6 +41,9 @@ class ConceptSummary:
     rule_length: float | None = None
     rule_error: float | None = None
     fitted_here: bool = False
+    sure_share: float | None = None
+    sure_accuracy: float | None = None
+    open_classes: float | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -50,6 +57,11 @@ class ConceptSummary:
             right = "" if self.accuracy is None else f"{self.accuracy:.1%} right, "
             fitted = " (fitted on these examples)" * self.fitted_here
             lines.append(f"program      {right}agrees with the network on {self.agreement:.1%}{fitted}")
+        if self.sure_share is not None:
+            right = "" if self.sure_accuracy is None else f", and are {self.sure_accuracy:.1%} right there"
+            lines.append(f"sure rules   decide {self.sure_share:.1%}{right}")
+        if self.open_classes is not None:
+            lines.append(f"gated rules  leave the reasoner {self.open_classes:.3g} classes on average")
         if self.concept_accuracy is not None:
             lines.append(f"concepts     {self.concept_accuracy:.1%} right")
         if self.rule_length is not None:
@@ -63,14 +75,19 @@ class ConceptSummary:
         caveats = []
         if self.true_ceiling is not None and self.true_ceiling < _DETERMINED:
             caveats.append(
-                "The Boolean concepts do not determine the label: on these examples no rules can pass "
+                "The Boolean concepts do not determine the label: on these examples no sure rules can pass "
                 f"{self.true_ceiling:.1%} from the true ones, "
                 f"or {self.ceiling:.1%} from those that the network reads."
             )
         elif self.ceiling is not None and self.ceiling < _DETERMINED:
             caveats.append(
                 "The Boolean concepts that the network reads do not determine the label: "
-                f"on these examples no rules over them can pass {self.ceiling:.1%}."
+                f"on these examples no sure rules over them can pass {self.ceiling:.1%}."
+            )
+        if self.sure_share == 0:
+            caveats.append(
+                "No sure rule decides any of these, so the reasoner does all the work. More concepts may "
+                "help, and a higher tolerance trades accuracy for rules."
             )
         if (self.network_accuracy or 0) > (1 if self.accuracy is None else self.accuracy) + 0.02:
             caveats.append(
@@ -78,6 +95,47 @@ class ConceptSummary:
                 "the embeddings. A local rule need not hold for other examples."
             )
         return caveats
+
+
+def share_equal(ours: np.ndarray, theirs: np.ndarray | None) -> float | None:
+    return None if theirs is None or not ours.size else float(np.mean(ours == theirs))
+
+
+def program_figures(decisions: Decisions, labels: np.ndarray | None) -> dict[str, Any]:
+    """The fields of a summary that a model's own program fills."""
+    places, sure = decisions.places, decisions.sure
+    gated = decisions.open_classes[decisions.open_classes > 1]
+    return {
+        "accuracy": share_equal(places, labels),
+        "sure_share": float(sure.mean()),
+        "sure_accuracy": None if labels is None else share_equal(places[sure], labels[sure]),
+        "open_classes": float(gated.mean()) if gated.size else None,
+    }
+
+
+def model_summary(
+    model: ConceptModel, read: Perception, labels: np.ndarray, concepts: np.ndarray | None
+) -> ConceptSummary:
+    """`labels` is (examples, targets). It indexes the classes, and is negative where there is none."""
+    degrees, kept = read.degrees.numpy(), labels >= 0
+    reasoned = (degrees > 0.5 if model._networks.gate.yes_or_no else degrees.argmax(axis=1, keepdims=True))[
+        kept
+    ]
+    decisions = Decisions(*(part[kept] for part in model._decisions(read)))
+    return ConceptSummary(
+        examples=int(kept.any(axis=1).sum()),
+        network_accuracy=share_equal(reasoned, labels[kept]),
+        concept_accuracy=concept_accuracy(read.truths.numpy(), concepts),
+        agreement=share_equal(decisions.places, reasoned),
+        **program_figures(decisions, labels[kept]),
+    )
+
+
+def concept_accuracy(truths: np.ndarray, concepts: np.ndarray | None) -> float | None:
+    if concepts is None:
+        return None
+    labelled = ~np.isnan(concepts)
+    return share_equal(truths[labelled] > 0.5, concepts[labelled] > 0.5)
 
 
 def ceiling(concepts: np.ndarray, labels: np.ndarray) -> float:

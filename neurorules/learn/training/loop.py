@@ -167,22 +167,30 @@ def hold_out(count: int, validation: float) -> Split:
 
 @dataclass(frozen=True, eq=False)
 class EarlyStopping:
-    """`plain` is the DCR paper's optimiser: Adam with the decay in the loss, and gradients as they come."""
+    """`plain` is the DCR paper's optimiser: Adam with the decay in the loss, and gradients as they come.
+
+    With `finetune` the rate falls evenly to zero, and the module stays as it came unless an epoch beats it.
+    """
 
     schedule: Schedule
     split: Split
     run: Run
     checkpoint: Checkpoint | None
     plain: bool = False
+    finetune: bool = False
 
     def train(self, title: str, module: nn.Module, loss_of: Callable[[Tensor], Tensor]) -> list[Epoch]:
         """Lower the loss of batches of indices. `module` ends at its best epoch, in evaluation mode."""
         schedule, trainer, first_seed = self.schedule, self._trainer(module), self._shared_seed()
         state = trainer.state
         state.update(history=[], best=math.inf, weights=module.state_dict(), waited=0)
+        if self.finetune and (before := self._validate(trainer, loss_of)) is not None:
+            state.update(best=before, weights=copy.deepcopy(module.state_dict()))
         for epoch in trainer.steps(title, schedule.epochs, self.run, self.checkpoint):
             if state["waited"] == schedule.patience:
                 break
+            if self.finetune:
+                trainer.scale_rates(1 - epoch / schedule.epochs)
             seed = first_seed + 2 * epoch
             with seeded((seed + 1 + 2 * schedule.epochs * trainer.group.rank) % 2**32, device_of(module)):
                 training = self._pass(trainer, loss_of, torch.Generator().manual_seed(seed))

@@ -57,7 +57,7 @@ def test_several_targets_make_a_multi_label_task(read):
     [
         (CLEAN.replace("b.jpg", "c.jpg"), "line 3, column 'image_id': 'c.jpg': cannot read"),
         (CLEAN.replace("a.png,1", "a.png,maybe"), "line 2, column 'Bald': 'maybe' is neither"),
-        (CLEAN.replace("a.png,1", "a.png,"), "line 2, column 'Bald'"),
+        (CLEAN.replace("a.png,1", "a.png,2"), "line 2, column 'Bald'"),
         (CLEAN + "a.png,0,1,1\n", "also has 0 and 1"),
         (CLEAN.replace("Smiling", "Smilling"), "Did you mean 'Smilling'"),
         ("Bald,Smiling\n1,0\n0,1\n", "no column names image files"),

@@ -146,7 +146,7 @@ def test_a_reasoner_runs_on_concepts_that_it_never_saw():
     [
         ({"concepts": TASK.concepts[:-1]}, r"concepts must have shape \(300, columns\), not \(299, 2\)"),
         ({"concepts": 2 * TASK.concepts - 1}, "is -1; write 0 for false"),
-        ({"concepts": np.where(TASK.concepts, np.nan, 0)}, r"concepts\[0, 0\] is NaN"),
+        ({"concepts": np.where(TASK.concepts, np.inf, 0)}, r"concepts\[0, 0\] is inf"),
         ({"concepts": [["yes", "no"]] * 300}, "concepts must be one array of numbers"),
         ({"concepts": TASK.concepts[:, :1]}, "at least two concepts"),
         ({"inputs": np.full((300, 2), np.nan)}, r"inputs\[0\] holds NaN"),

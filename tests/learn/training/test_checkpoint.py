@@ -23,7 +23,7 @@ def test_a_state_comes_back_as_it_was_saved(tmp_path):
 
 @pytest.mark.parametrize(
     ("recipe", "epochs_done", "channels_last"),
-    [("joint", 2, False), ("paper", 2, False), ("paper", 6, False), ("joint", 2, True)],
+    [("joint", 2, False), ("joint", 5, False), ("paper", 2, False), ("paper", 6, False), ("joint", 2, True)],
 )
 def test_an_interrupted_run_resumes_to_the_same_model(
     tmp_path, monkeypatch, recipe, epochs_done, channels_last
@@ -45,20 +45,22 @@ def test_an_interrupted_run_resumes_to_the_same_model(
             **settings,
         )
 
-    save, saves = Checkpoint.save, []
+    save, saves, epochs = Checkpoint.save, [], []
 
     def interrupting(*arguments):
         saves.append(save(*arguments))
         if len(saves) == epochs_done:
             raise KeyboardInterrupt
 
+    monkeypatch.setattr(Checkpoint, "save", lambda *_: epochs.append(None))
     unbroken = learn()
     monkeypatch.setattr(Checkpoint, "save", interrupting)
     with pytest.raises(KeyboardInterrupt):
         learn(checkpoint=tmp_path / "run")
     resumed = learn(checkpoint=tmp_path / "run")
-    assert len(saves) == len(unbroken.history)
+    assert len(saves) == len(epochs) > epochs_done
     assert resumed.history == unbroken.history
+    assert resumed.program == unbroken.program
     assert np.array_equal(resumed.degrees(inputs), unbroken.degrees(inputs))
 
 

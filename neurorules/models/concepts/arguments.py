@@ -30,13 +30,17 @@ def as_tensor(name: str, values: Any) -> Tensor:
     return values.detach().float() if values.is_floating_point() else values.detach()
 
 
-def as_degrees(name: str, values: Any, examples: int, concepts: int | None = None) -> Tensor:
-    """Truth degrees of shape (examples, concepts), on the CPU."""
+def as_degrees(
+    name: str, values: Any, examples: int, concepts: int | None = None, *, gaps: bool = False
+) -> Tensor:
+    """Truth degrees of shape (examples, concepts), on the CPU. With `gaps`, NaN means not labelled."""
+    if gaps and hasattr(values, "isna") and values.isna().any(axis=None):
+        values = values.astype(object).where(values.notna(), np.nan)
     degrees = as_tensor(name, values).float().cpu()
     expected = f"shape ({examples}, {concepts or 'columns'})"
     if degrees.dim() != 2 or degrees.shape != (examples, concepts or max(1, degrees.shape[1])):
         raise DataError(f"{name} must have {expected}, not {tuple(degrees.shape)}")
-    if len(outside := (~((degrees >= 0) & (degrees <= 1))).nonzero()):
+    if len(outside := (~((degrees >= 0) & (degrees <= 1) | (degrees.isnan() & gaps))).nonzero()):
         example, column = outside[0].tolist()
         found = degrees[example, column].item()
         advice = "; write 0 for false" if found == -1 else ""

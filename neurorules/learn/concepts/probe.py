@@ -1,0 +1,56 @@
+"""A linear model that helps the reasoner to choose among many classes."""
+
+from __future__ import annotations
+
+import itertools
+import warnings
+
+import numpy as np
+import torch
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from torch import Tensor
+from torch.nn import functional
+
+from neurorules.learn.training.loop import Split
+from neurorules.nn.gate import GateScores
+
+_WEIGHTS = (1.0, 0.5, 0.25, 0.0)
+_LEAST_GAIN = 0.9  # the probe's loss, as a share of the reasoner's alone
+_ABSENT = -30.0
+
+
+def fit_probe(features: np.ndarray, labels: np.ndarray, split: Split, degrees: Tensor) -> GateScores | None:
+    """The blend of the reasoner and a probe that does best on the held-out examples, which gave `degrees`.
+
+    None if the reasoner does about as well alone.
+    """
+    gate = GateScores(degrees.shape[1], multilabel=False, probed=features.shape[1]).requires_grad_(False)
+    training, held = split.training.numpy(), split.validation.numpy()
+    if len(np.unique(labels[training])) < 3:
+        return None
+    _fit(gate, features[training], labels[training])
+
+    def loss(weights: tuple[float, float]) -> float:
+        gate.trust.fill_(weights[0])
+        gate.probe_trust.fill_(weights[1])
+        scores = gate(degrees, torch.from_numpy(features[held]))[:, 0]
+        return functional.cross_entropy(scores, torch.from_numpy(labels[held])).item()
+
+    alone = min(loss((weight, 0.0)) for weight in _WEIGHTS)
+    return gate if loss(min(itertools.product(_WEIGHTS, _WEIGHTS), key=loss)) < _LEAST_GAIN * alone else None
+
+
+def refit_probe(gate: GateScores, features: np.ndarray, labels: np.ndarray) -> None:
+    """A probe needs no stopping, so in the end it learns from the held-out examples too."""
+    if len(np.unique(labels)) > 2:
+        _fit(gate, features, labels)
+
+
+@torch.no_grad()
+def _fit(gate: GateScores, features: np.ndarray, labels: np.ndarray) -> None:
+    assert gate.probe is not None
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        fitted = LogisticRegression().fit(features, labels)
+    gate.probe.weight.zero_()[fitted.classes_] = torch.from_numpy(fitted.coef_).to(gate.probe.weight)
+    gate.probe.bias.fill_(_ABSENT)[fitted.classes_] = torch.from_numpy(fitted.intercept_).to(gate.probe.bias)
