@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test quick lint install clean
+.PHONY: demo test quick oldest lint install clean
 
 demo: $(INSTALLED)
 	$(BIN)/neurorules demo -o build/demo
@@ -12,6 +12,13 @@ test: $(INSTALLED)
 
 quick: $(INSTALLED)
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow"
+
+# The tests again, with the oldest version of each dependency that pyproject.toml allows.
+oldest:
+	$(PYTHON) -m venv --clear build/oldest
+	build/oldest/bin/pip install --quiet uv
+	build/oldest/bin/uv pip install --python build/oldest --resolution lowest-direct --editable '.[test]'
+	build/oldest/bin/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
