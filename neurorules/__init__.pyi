@@ -33,6 +33,7 @@ from .operations.export import to_bag as to_bag
 from .operations.export import to_deepproblog as to_deepproblog
 from .operations.export import to_dot as to_dot
 from .operations.export import to_problog as to_problog
+from .operations.export import to_sql as to_sql
 from .operations.export import to_svg as to_svg
 from .operations.fit import fit as fit
 from .operations.minimise import minimise as minimise

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -44,6 +45,16 @@ _OWN_QUERIES = Path("<queries>")
     help="Run the real engine on the export, for each row of DATA or else for the model's own queries, "
     "and compare its probabilities with ours.",
 )
+@click.option(
+    "--table", metavar="NAME", help="For sql: the table or view that the query reads.  [default: data]"
+)
+@click.option("--dialect", metavar="NAME", help="For sql: such as duckdb or postgres.  [default: sqlite]")
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="COLUMN",
+    help="For sql: also select this column, such as a key. Repeatable.",
+)
 @semantics_option
 @target_option
 @reading_options
@@ -56,8 +67,9 @@ def export(
     semantics: str | None,
     target: str | None,
     as_json: bool,
+    **sql: Any,
 ) -> None:
-    """Write MODEL for ProbLog or DeepProbLog. An argument graph also exports to bag, dot and svg.
+    """Write MODEL for ProbLog or DeepProbLog, or as SQL. An argument graph also exports to bag, dot and svg.
 
     If the check fails, the exit status is 1 and no file is written.
     """
@@ -65,13 +77,16 @@ def export(
         check_destination(output, model, check)
         if click.get_current_context().get_parameter_source("to") is ParameterSource.DEFAULT:
             to = next((name for name, own in exporting.FORMATS.items() if output.suffix.lower() in own), to)
+    sql = {name: value for name, value in sql.items() if value not in (None, ())}
+    if sql and to != "sql":
+        raise click.UsageError(f"--{next(iter(sql))} goes with --to sql")
     data = None if check is None or check == _OWN_QUERIES else DataFile(check, table_layout())
     loaded = as_model(model, encoding=None if data else table_layout().encoding, semantics=semantics)
-    text, verdict = "" if check else loaded.export(to), None
+    text, verdict = "" if check else exporting.exported(loaded, to, **sql), None
     if output is not None:
         check_ending(output, f"an export to {to}", *exporting.FORMATS[to])
     if check is not None:
-        text, verdict = exporting.checked_export(loaded, data, to, target)
+        text, verdict = exporting.checked_export(loaded, data, to, target, **sql)
     passed = verdict is None or verdict.passed
     if output is not None and passed:
         write_text(output, text)

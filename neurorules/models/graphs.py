@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from markupsafe import Markup
@@ -37,6 +37,9 @@ from neurorules.tabular.column_tests import Membership
 from neurorules.tabular.explain import RowExplanation
 from neurorules.tabular.model import most_probable
 from neurorules.tabular.vocabulary import with_own_target
+
+if TYPE_CHECKING:
+    from neurorules.formats.sql.query import SqlSettings
 
 # Arguments and edges together. Nobody can read a larger drawing, and its layout is slow.
 _MOST_DRAWN = 300
@@ -129,12 +132,19 @@ class GraphAdapter(ProgramAdapter):
 
     def export(self, to: str) -> str:
         if to == "deepproblog":
-            raise SettingError("an argument graph has no networks: export it to problog, bag, dot or svg")
+            raise SettingError(
+                "an argument graph has no networks: export it to problog, sql, bag, dot or svg"
+            )
         writers: dict[str, Any] = {"problog": graph_to_problog, "bag": to_bag, "dot": to_dot, "svg": to_svg}
         return writers[to](self.graph)
 
     def check_export(self, to: str) -> ExportCheck:
         return check_graph(self.graph, None)
+
+    def to_sql(self, settings: SqlSettings, guarded: Any = None) -> str:
+        from neurorules.formats.sql.graphs import graph_to_sql
+
+        return graph_to_sql(guarded or self.guarded(), settings)
 
     def drawing(self) -> Markup | None:
         # The drawing escapes every name, and uses no style, script or link.

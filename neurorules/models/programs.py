@@ -12,6 +12,7 @@ from neurorules.language.syntax import Neural
 from neurorules.models.protocol import Bound, Model
 
 if TYPE_CHECKING:
+    from neurorules.formats.sql.query import SqlSettings
     from neurorules.formats.tables import Table
     from neurorules.language.vocabulary import Vocabulary
     from neurorules.models.data import DataFile
@@ -91,6 +92,11 @@ class ProgramAdapter(Model):
         from neurorules.tabular.rules import bind_program
 
         return bind_program(self.program, vocabulary)
+
+    def to_sql(self, settings: SqlSettings, guarded: Any = None) -> str:
+        from neurorules.formats.sql.rules import rules_to_sql
+
+        return rules_to_sql(guarded or self.guarded(), settings)
 
     def on_table(self, guarded: Any, table: Table) -> Bound:
         from neurorules.models.rules import RulesOnTable

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from neurorules.argumentation.model import GraphModel
     from neurorules.errors import Diagnostic
     from neurorules.formats.problog.checking import ExportCheck
+    from neurorules.formats.sql.query import SqlSettings
     from neurorules.formats.tables import Table
     from neurorules.language.syntax import Clause
     from neurorules.language.vocabulary import Value
@@ -175,6 +176,9 @@ class Model:
 
         return check_queries(self.program, self.export(to), to)
 
+    def to_sql(self, settings: SqlSettings) -> str:
+        raise self.cannot("be exported to SQL")
+
     def drawing(self) -> Markup | None:
         """A picture that a notebook shows in place of the clauses."""
         return None
@@ -247,6 +251,10 @@ class Bound:
 
         cases = self.engine_cases(to)
         return cases.text, check_cases(cases, to, f"the export of {self.model.name}", f"{self.unit}s")
+
+    def check_sql(self, settings: SqlSettings) -> tuple[str, ExportCheck]:
+        """The query, and SQLite's verdict on its own dialect's for each example."""
+        raise self.model.cannot("be exported to SQL")
 
     def findings(self, mistakes: Sequence[int]) -> Findings:
         """What only this kind can say in a report. `mistakes` are the examples to go into."""

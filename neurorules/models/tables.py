@@ -5,8 +5,9 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
-from typing import Any, Generic, TypeVar
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 
@@ -24,6 +25,11 @@ from neurorules.tabular.counterfactual import Change, find_change
 from neurorules.tabular.model import TableModel, most_probable
 from neurorules.tabular.rows import Rows, shown
 from neurorules.tabular.rules import TableProgram
+
+if TYPE_CHECKING:
+    from neurorules.formats.problog.checking import ExportCheck
+    from neurorules.formats.sql.query import SqlSettings
+    from neurorules.models.programs import ProgramAdapter
 
 Decider = TypeVar("Decider", TableProgram, GraphModel)
 
@@ -79,6 +85,16 @@ class OnTable(Bound, Generic[Decider]):
         columns = self.declared.columns
         found = ((name, find_column(name, columns)) for name in fixed)
         return [own.name if own else name for name, own in found if own or not self.table.has(name)]
+
+    def check_sql(self, settings: SqlSettings) -> tuple[str, ExportCheck]:
+        from neurorules.formats.sql.checking import check_in_sqlite
+
+        write = partial(cast("ProgramAdapter", self.model).to_sql, guarded=self.decider.over(self.declared))
+        text, plain = write(settings), replace(settings, dialect="sqlite", keep=())
+        checked, ours = text if plain == settings else write(plain), self.predictions
+        return text, check_in_sqlite(
+            checked, plain.table, self.table, self.rows, ours.classes, ours.probabilities
+        )
 
     def accuracy_of(self, other: TableModel) -> float:
         assert self.labels is not None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from neurorules.errors import DataError, SettingError
@@ -10,10 +11,12 @@ from neurorules.models.protocol import ENGINES
 
 if TYPE_CHECKING:
     from neurorules.formats.problog.checking import ExportCheck
+    from neurorules.formats.sql.query import SqlSettings
 
 FORMATS = {
     "problog": (".pl", ".nr"),
     "deepproblog": (".pl", ".nr"),
+    "sql": (".sql",),
     "bag": (".bag",),
     "dot": (".dot", ".gv"),
     "svg": (".svg",),
@@ -29,6 +32,18 @@ def to_problog(model: Any) -> str:
 def to_deepproblog(program: Any) -> str:
     """A program that DeepProbLog runs to the same answers, with the same networks."""
     return as_model(program).export("deepproblog")
+
+
+def to_sql(
+    model: Any, table: str = "data", *, dialect: str = "sqlite", keep: str | Sequence[str] = ()
+) -> str:
+    """One `SELECT` over `table` that gives each row's `prediction`, and `P(class)` for each class.
+
+    `dialect` is one of sqlglot's. `keep` names columns, such as a key, that the result repeats.
+    """
+    return exported(
+        model, "sql", table=table, dialect=dialect, keep=(keep,) if isinstance(keep, str) else keep
+    )
 
 
 def to_bag(graph: Any) -> str:
@@ -47,19 +62,34 @@ def to_svg(graph: Any) -> str:
 
 
 def check_export(model: Any, data: Any = None, *, to: str = "problog") -> ExportCheck:
-    """Run real ProbLog or DeepProbLog on the export, and compare its probabilities with ours.
+    """Run real ProbLog, DeepProbLog or SQLite on the export, and compare its probabilities with ours.
 
     It runs on each example of `data`, or with no data on the model's own queries.
     """
     return checked_export(model, data, to)[1]
 
 
-def checked_export(model: Any, data: Any, to: str, target: str | None = None) -> tuple[str, ExportCheck]:
+def exported(model: Any, to: str, **sql: Any) -> str:
+    """`sql` holds the settings of that format."""
+    return as_model(model).to_sql(_sql_settings(sql)) if to == "sql" else as_model(model).export(to)
+
+
+def checked_export(
+    model: Any, data: Any, to: str, target: str | None = None, **sql: Any
+) -> tuple[str, ExportCheck]:
     model = as_model(model)
-    if to not in ENGINES:
-        raise SettingError(f"only an export to problog or deepproblog can be checked, not one to {to}")
+    if to not in (*ENGINES, "sql"):
+        raise SettingError(f"only an export to problog, deepproblog or sql can be checked, not one to {to}")
+    if data is None and to == "sql":
+        raise SettingError("a query is checked on rows: give a table, as in --check data.csv")
     if data is None:
         return model.export(to), model.check_export(to)
     if not len(bound := model.bind(data, target=target)):
         raise DataError(f"{bound.name}: there is no {bound.unit} to check the export on")
-    return bound.check_export(to)
+    return bound.check_sql(_sql_settings(sql)) if to == "sql" else bound.check_export(to)
+
+
+def _sql_settings(given: dict[str, Any]) -> SqlSettings:
+    from neurorules.formats.sql.query import SqlSettings  # sqlglot is slow to load
+
+    return SqlSettings(**given)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -72,7 +72,7 @@ class GuardedModel(TableModel, Protocol):
         """The helpers that a goal may call. In them, the target's atom means that its class is predicted."""
         ...
 
-    def over(self, vocabulary: Vocabulary) -> GuardedModel:
+    def over(self, vocabulary: Vocabulary) -> Self:
         """The same model, for rows with more columns or values."""
         ...
 
