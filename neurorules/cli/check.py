@@ -11,13 +11,14 @@ from neurorules.cli.output import FILE, emit_json, json_option
 from neurorules.cli.tables import open_table, reading_options, table_layout
 from neurorules.errors import Diagnostic, NeurorulesError, ProgramError
 from neurorules.formats.tables import Table
+from neurorules.models.data import DataFile
 from neurorules.models.loading import as_model
 from neurorules.operations.check import check as check_model
 
 
 @click.command()
 @click.argument("files", type=FILE, nargs=-1, required=True)
-@click.option("--data", type=FILE, help="A table whose columns and values the rules should name.")
+@click.option("--data", type=FILE, help="A table, or facts, whose names and values the rules should use.")
 @reading_options
 @json_option
 def check(files: tuple[Path, ...], data: Path | None, as_json: bool) -> None:
@@ -25,7 +26,8 @@ def check(files: tuple[Path, ...], data: Path | None, as_json: bool) -> None:
 
     The exit status is 2 if a file cannot be read or parsed, 1 if one has errors, and 0 otherwise.
     """
-    table = None if data is None else open_table(data)
+    file = None if data is None else DataFile(data, table_layout())
+    table = file if file is None or file.holds_facts else open_table(file.path)
     status, everything = 0, []
     for path in files:
         found, file_status, remark = _check_file(path, table)
@@ -38,7 +40,7 @@ def check(files: tuple[Path, ...], data: Path | None, as_json: bool) -> None:
     raise click.exceptions.Exit(status)
 
 
-def _check_file(path: Path, table: Table | None) -> tuple[list[Diagnostic], int, str]:
+def _check_file(path: Path, table: Table | DataFile | None) -> tuple[list[Diagnostic], int, str]:
     try:
         model = as_model(path, encoding=table_layout().encoding if table is None else None)
     except ProgramError as error:
@@ -48,6 +50,6 @@ def _check_file(path: Path, table: Table | None) -> tuple[list[Diagnostic], int,
     found = check_model(model, table)
     columns = [] if table is not None else model.undeclared_columns()
     remark = (
-        f". It leaves these to a table, which --data would check: {', '.join(columns)}" if columns else ""
+        f". It leaves these to the data, which --data would check: {', '.join(columns)}" if columns else ""
     )
     return found, int(any(diagnostic.severity == "error" for diagnostic in found)), remark

@@ -24,6 +24,7 @@ from neurorules.language.syntax import (
     ListTerm,
     Neural,
     Node,
+    Number,
     Statement,
     Struct,
     Term,
@@ -189,6 +190,8 @@ def _head(term: Term, source: Source) -> Head:
         )
     if not isinstance(term, Struct):
         raise source.error(term, "the head of a clause must be an atom, such as `wet` or `edge(a, b)`")
+    if term.signature == (",", 2) and isinstance(term.args[0], Number):
+        raise source.error(term, "a decimal comma cannot stand in a probability", "write 0.5, not 0,5")
     if term.signature in _CONNECTIVES:
         raise source.error(
             term,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from neurorules.errors import Diagnostic
+from neurorules.errors import Diagnostic, ProgramError
 from neurorules.formats.tables import Table, infer_vocabulary
 from neurorules.language import checks
 from neurorules.language.goals import never_holds
@@ -21,7 +21,12 @@ def check_program(program: Program, data: Any = None) -> list[Diagnostic]:
     vocabulary = program.vocabulary or (None if data is None else _vocabulary_of(to_table(data), program))
     found = checks.check(program if vocabulary is None else respelt(program, vocabulary), vocabulary)
     if vocabulary and vocabulary.target and not any(each.severity == "error" for each in found):
-        found += checks.each_once(likely_slips(bind_program(program, vocabulary)))
+        try:
+            found = checks.with_slips(
+                found, checks.each_once(likely_slips(bind_program(program, vocabulary)))
+            )
+        except ProgramError as error:
+            found = checks.with_slips(error.diagnostics, found)
     return sorted(found, key=lambda each: (each.line, each.column))
 
 

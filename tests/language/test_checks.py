@@ -1,5 +1,6 @@
 import pytest
 
+import neurorules as nr
 from neurorules.language.checks import check
 from neurorules.language.parser import parse_program
 
@@ -52,12 +53,55 @@ def test_a_mistake_is_found_where_it_stands(text, culprit, message, advice):
 
 
 @pytest.mark.parametrize(
-    ("text", "advice"),
-    [("colour(green). ok :- colour(gren).", "green"), ("q(a). p :- \\+ q(X).", "write _")],
+    ("text", "culprit", "advice"),
+    [
+        ("colour(green). ok :- colour(gren).", "gren", "green"),
+        ("q(a). p :- \\+ q(X).", "X", "write _"),
+        ("y :- city(Paris).", "Paris", "did you mean 'Paris'?"),
+        (TABLE + "class(edible) :- odor(Foul).", "Foul", "did you mean foul?"),
+        (TABLE + "class(edible) :- \\+ odor(Foul).", "Foul", "did you mean foul?"),
+        (TABLE + "class(edible) :- odor(O), member(O, [Almond]).", "Almond", "did you mean almond?"),
+        (TABLE + "class(edible) :- odor(O), nice(O). nice(Almond).", "Almond", "did you mean almond?"),
+        ("parent(ann, bob). parent(Tom, cy).", "Tom", "did you mean 'Tom'?"),
+        ("0.5::a. evidence(a, True).", "True", "did you mean true?"),
+        ("p(1). q(Person) :- p(Person), p(Persn).", "Persn", "did you mean Person?"),
+        ("smoker :- fail. ill :- smoker. smoker(yes).", "smoker(yes)", "write `smoker.` where it is true"),
+        ("e(a, b). e(c). p(X) :- e(X, _).", "e(c)", "did you mean e/2?"),
+        ("friend(a, b). freind(b, c). p(X) :- friend(X, _).", "freind", "did you mean friend/2?"),
+        ("0.5::a. evidense(a, true).", "evidense", "did you mean evidence/2?"),
+        ("0.5::a. b. 0.5::a.", "0.5::a.", "remove one"),
+        ("y :- Smoker.", "Smoker", "did you mean smoker?"),
+        ("y :- age(A), A > '30'.", "A >", "a number has no quotes"),
+        ("0.3:a.", "0.3", "write 0.3::a"),
+        ("y :- age > 30.", "age", "write age(X), X > 30"),
+        ("y :- odor \\= foul.", "odor", "write \\+ odor(foul)"),
+        ("y :- age(A), A + 1 = 3.", "A + 1", "write `=:=`"),
+        (TABLE + "class(edible) :- odor(foul), odor(almond).", "odor(almond)", "write `;`"),
+        ("y :- age(A), A > 60, A < 18.", "A < 18", "write `;`"),
+        ("y :- smoker, \\+ smoker.", "\\+", "write `;`"),
+    ],
 )
-def test_a_likely_slip_that_still_runs_is_a_warning(text, advice):
+def test_a_likely_slip_that_still_runs_is_a_warning(text, culprit, advice):
     (found,) = check(parse_program(text))
-    assert (found.severity, advice in found.suggestion) == ("warning", True)
+    assert found.severity == "warning"
+    assert advice in found.suggestion
+    assert found.excerpt[found.column - 1 :].startswith(culprit)
+
+
+@pytest.mark.parametrize(
+    "line", ["p{0} :- colr({0}, a).", "{0}::p{0}.", "p{0} :- color(X, a), X > {0}, X < 0."]
+)
+def test_one_mistake_on_many_lines_is_told_once_with_a_count(line):
+    text = "\n".join(["color(1, a).", *map(line.format, range(2, 202))])
+    (found,) = check(parse_program(text))
+    assert found.line == 2
+    assert found.message.endswith("(200 times, on lines 2, 3, 4, 5, 6, ...)")
+
+
+def test_a_slip_and_the_error_that_it_causes_are_one_finding():
+    (found,) = nr.check(nr.parse(TABLE + "class(edible) :- age > 30."))
+    assert (found.severity, found.message) == ("error", "age is not a number")
+    assert found.suggestion == "for a column, write age(X), X > 30"
 
 
 @pytest.mark.parametrize(
@@ -69,6 +113,8 @@ def test_a_likely_slip_that_still_runs_is_a_warning(text, advice):
         ":- use_module(library(lists)). p(L) :- findall(X, member(X, [1]), L). query(p(L)).",
         "join([], L, L). join([H|T], L, [H|R]) :- join(T, L, R). query(join([a], [b], X)).",
         ":- unknown(fail). a :- b. query(a).",
+        "nn(n, [X])::on(X). y(X, 0) :- \\+ on(X). y(X, 1) :- \\+ y(X, 0).",
+        "0.3::stress(Person). y :- age(Age), A = Age, A >= 3, A =< 3, town(Town). x1(a). x2(a). z :- x1(_).",
         "0.1::a; 0.2::b; 0.7::c. P::coin(P). query(coin(0.5)).",
     ],
 )

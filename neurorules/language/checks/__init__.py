@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from neurorules.errors import Diagnostic, ProgramError
@@ -16,7 +16,7 @@ from neurorules.language.dates import date_slips
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Vocabulary
 
-__all__ = ["check", "each_once", "require_runnable", "undefined_calls"]
+__all__ = ["check", "each_once", "require_runnable", "undefined_calls", "with_slips"]
 
 _NUMBER = re.compile(r"(?<![\w/])-?\d[\d.e-]*\b")
 _LINES_SHOWN = 5
@@ -25,23 +25,22 @@ _LINES_SHOWN = 5
 def check(program: Program, vocabulary: Vocabulary | None = None) -> list[Diagnostic]:
     """Every error and warning, in reading order. A given vocabulary stands in for the program's own."""
     vocabulary = vocabulary or program.vocabulary
-    # Where both speak of one variable, the slip is the likelier cause.
-    slips = list(check_slips(program, vocabulary))
-    advice = {(each.line, each.column): each.suggestion for each in slips if each.line}
-    unsafe = list(check_variables(program))
-    places = {(each.line, each.column) for each in unsafe if each.line}
-    return each_once(
-        [
-            *check_names(program, vocabulary),
-            *check_probabilities(program),
-            *(
-                replace(each, suggestion=advice.get((each.line, each.column), each.suggestion))
-                for each in unsafe
-            ),
-            *(each for each in slips if (each.line, each.column) not in places),
-            *date_slips(program.clauses, vocabulary, program.source),
-        ]
-    )
+    slips = [*check_slips(program, vocabulary), *date_slips(program.clauses, vocabulary, program.source)]
+    mistakes = [*check_names(program, vocabulary), *check_probabilities(program), *check_variables(program)]
+    return each_once(with_slips(mistakes, slips))
+
+
+def with_slips(mistakes: Sequence[Diagnostic], slips: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """Both. A slip at the place of a mistake is its likely cause, so it only lends that its advice."""
+    advice = {(slip.line, slip.column): slip.suggestion for slip in slips if slip.line and slip.suggestion}
+    places = {(each.line, each.column) for each in mistakes if each.line}
+    return [
+        *(
+            replace(each, suggestion=advice.get((each.line, each.column), each.suggestion))
+            for each in mistakes
+        ),
+        *(slip for slip in slips if (slip.line, slip.column) not in places),
+    ]
 
 
 def require_runnable(program: Program, vocabulary: Vocabulary | None = None) -> None:

@@ -3,23 +3,39 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from functools import cache
 from typing import TypeAlias
 
 from neurorules.errors import Diagnostic
-from neurorules.language.flow import Flow
-from neurorules.language.goals import CallGraph, calls, is_question, never_holds
+from neurorules.language.builtins import QUESTIONS
+from neurorules.language.flow import Flow, Group
+from neurorules.language.goals import ARITHMETIC_TESTS, CallGraph, calls, goals, is_question, never_holds
 from neurorules.language.matching import find_value, name_key
 from neurorules.language.program import Program
 from neurorules.language.spelling import is_misspelling, nearest
-from neurorules.language.syntax import Clause, Node, Number, Signature, Struct, Variable, negation, variables
+from neurorules.language.syntax import (
+    Clause,
+    Head,
+    Node,
+    Number,
+    Signature,
+    Struct,
+    Term,
+    Variable,
+    negation,
+    variables,
+)
 from neurorules.language.vocabulary import Column, Value, Vocabulary, value_term
 
 # A place, what is wrong there, and what to write.
 _Slip: TypeAlias = tuple[Node, str, str]
 
 _MATCHES = {"=": "=:=", "==": "=:=", "\\=": "=\\=", "\\==": "=\\="}
+_CONSTANTS = ("e", "epsilon", "inf", "nan", "pi")
+# Spellings are compared pair by pair.
+_MOST_PAIRS = 20_000
 
 
 def check_slips(program: Program, vocabulary: Vocabulary | None) -> Iterator[Diagnostic]:
@@ -28,72 +44,93 @@ def check_slips(program: Program, vocabulary: Vocabulary | None) -> Iterator[Dia
     inputs = {column.signature for column in vocabulary.columns} if vocabulary else set()
     slips = [*_lone_variables(program, columns), *_unused_facts(program, inputs), *_repeated_choices(program)]
     for clause in program.clauses:
+        slips += _single_colons(clause)
         if clause.body:
-            slips += [*_unevaluated_arithmetic(clause), *_contradictions(clause, inputs)]
+            slips += [*_comparisons(clause), *_contradictions(clause, inputs)]
     return (program.source.diagnostic(*slip, "warning") for slip in slips)
 
 
 def _lone_variables(program: Program, columns: dict[Signature, Column]) -> Iterator[_Slip]:
     """A variable that occurs once matches anything. It may be a value that lacks its quotes, or misspelt."""
-    lone: list[tuple[Variable, Iterable[str]]] = []
+    lone: list[tuple[Clause, Variable, list[str]]] = []
+    ground_facts: set[Signature] = set()
     for clause in program.clauses:
-        found = [each for each in variables(clause) if not each.name.startswith("_")]
-        uses = Counter(each.name for each in found)
+        found = variables(clause)
+        if not found and not clause.body and not is_question(clause):
+            ground_facts.add(clause.heads[0].atom.signature)
+        names = [each.name for each in found]
         for place, variable in enumerate(found):
-            if uses[variable.name] == 1 and len(variable.name) > 1:
-                lone.append((variable, [each.name for each in found[:place]]))
+            if len(variable.name) > 1 and variable.name[0] != "_" and names.count(variable.name) == 1:
+                lone.append((clause, variable, names[:place]))
     flow = Flow(program.clauses if lone else ())
-    for variable, others in lone:
-        group = flow.of(variable)
-        values: list[Value] = [
-            term.name for term in group.terms if isinstance(term, Struct) and not term.args
-        ]
-        values += [
-            value for called, _ in group.arguments if called in columns for value in columns[called].values
-        ]
-        is_unknown_column = any(
-            called.arity == 1
-            and called not in program.defined
-            and called not in columns
-            and nearest(name_key(variable.name), [name_key(called.name)], likeness=0.5) is None
-            for called, _ in group.arguments
-        )
-        if (meant := _value_spelt_like(variable.name, values)) is not None:
-            yield variable, f"{variable} is a variable, so it matches any value", f"did you mean {meant}?"
-        elif meant := next((name for name in others if is_misspelling(variable.name, name)), None):
+    values = cache(lambda group: _values_in(group, columns))
+    for clause, variable, earlier in lone:
+        group, atom = flow.of(variable), clause.heads[0].atom
+        matches_all = f"{variable} is a variable, so it matches any value"
+        known = ["true", "false"] if atom.signature == ("evidence", 2) else values(group)
+        is_among_facts = not clause.body and atom.signature in ground_facts and variable in atom.args
+        if variable in goals(clause.body):
+            yield variable, f"{variable} is a variable, not a goal", f"did you mean {variable.name.lower()}?"
+        elif (found_at := find_value(variable.name, known)) is not None:
+            yield variable, matches_all, f"did you mean {value_term(known[found_at])}?"
+        elif meant := next((name for name in earlier if is_misspelling(variable.name, name)), None):
             yield variable, f"the variable {variable} occurs only here", f"did you mean {meant}?"
-        elif is_unknown_column and len(variable.name) > 3 and not program.relation:
-            advice = f"did you mean '{variable}'? Write _ for any value"
-            yield variable, f"{variable} is a variable, so it matches any value", advice
+        elif len(variable.name) > 2 and (is_among_facts or _may_be_a_cell(variable, group, program, columns)):
+            yield variable, matches_all, f"did you mean '{variable}'? Write _ for any value"
 
 
-def _value_spelt_like(name: str, values: list[Value]) -> str | None:
-    distinct = list(dict.fromkeys(values))
-    return None if (place := find_value(name, distinct)) is None else str(value_term(distinct[place]))
+def _values_in(group: Group, columns: dict[Signature, Column]) -> list[Value]:
+    written = [term.name for term in group.terms if isinstance(term, Struct) and not term.args]
+    cells = [value for called, _ in group.arguments if called in columns for value in columns[called].values]
+    return list(dict.fromkeys([*written, *cells]))
+
+
+def _may_be_a_cell(
+    variable: Variable, group: Group, program: Program, declared: Container[Signature]
+) -> bool:
+    """Whether it meets a column that is left to the table, and is not named after that column."""
+    return not program.relation and any(
+        called.arity == 1
+        and called not in program.defined
+        and called not in declared
+        and nearest(name_key(variable.name), [name_key(called.name)], likeness=0.5) is None
+        for called, _ in group.arguments
+    )
 
 
 def _unused_facts(program: Program, inputs: set[Signature]) -> Iterator[_Slip]:
     """Facts that nothing calls, beside a predicate that is called and has nearly their signature."""
     graph = CallGraph(program.clauses)
     stated: dict[Signature, Struct] = {}
-    for clause in reversed(program.clauses):
+    for clause in program.clauses:
         if not never_holds(clause) and not is_question(clause):
-            stated |= {head.atom.signature: head.atom for head in clause.heads}
-    for signature, atom in stated.items():
-        if signature in graph.callers or graph.callees[signature]:
-            continue
-        for called in graph.callers:
-            # An export declares each column with `fail`.
-            is_column = called in inputs or (called in program.defined and called not in stated)
-            is_known = is_column or called in stated
-            if is_known and (
-                called.name == signature.name or (is_column and is_misspelling(signature.name, called.name))
+            for head in clause.heads:
+                stated.setdefault(head.atom.signature, head.atom)
+    # An export declares each column with `fail`.
+    columns = inputs | (program.defined - stated.keys() - QUESTIONS)
+    used = [each for each in graph.callers if each in columns or each in stated] + sorted(QUESTIONS)
+    unused = [each for each in stated if each not in graph.callers and not graph.callees[each]]
+    for signature in unused if len(unused) * len(used) <= _MOST_PAIRS else ():
+        for called in used:
+            may_be_misspelt = called in columns or called.arity == signature.arity
+            if called.name == signature.name or (
+                may_be_misspelt and is_misspelling(signature.name, called.name)
             ):
-                subject = "the column is" if is_column else "the rules call"
-                usage = f"write `{Struct(called.name)}.` where it is true, and nothing where it is false"
-                advice = usage if is_column and not called.arity else f"did you mean {called}?"
-                yield atom, f"nothing uses {signature}: {subject} {called}", advice
+                message, advice = f"nothing uses {signature}", f"did you mean {called}?"
+                if called in columns:
+                    message += f": the column is {called}"
+                    if not called.arity:
+                        advice = (
+                            f"write `{Struct(called.name)}.` where it is true, and nothing where it is false"
+                        )
+                yield stated[signature], message, advice
                 break
+
+
+def _single_colons(clause: Clause) -> Iterator[_Slip]:
+    match clause.heads:
+        case [Head(Struct(":", (Number(float()) as chance, atom)), None), *_]:
+            yield clause, "a single `:` gives no probability", f"write {chance}::{atom}"
 
 
 def _repeated_choices(program: Program) -> Iterator[_Slip]:
@@ -109,30 +146,44 @@ def _repeated_choices(program: Program) -> Iterator[_Slip]:
             seen.add(clause)
 
 
-def _unevaluated_arithmetic(clause: Clause) -> Iterator[_Slip]:
+def _comparisons(clause: Clause) -> Iterator[_Slip]:
+    """Tests that are written as in Python or SQL, and mean something else here."""
     for goal in calls(clause):
-        if (
-            goal.name in _MATCHES
-            and len(goal.args) == 2
-            and any(isinstance(side, Number) for side in goal.args)
-        ):
-            for side in goal.args:
-                if (
-                    isinstance(side, Struct)
-                    and len(side.args) == 2
-                    and side.name in ("+", "-", "*", "/", "mod")
-                ):
-                    message = f"`{goal.name}` compares terms, so it does not work out {side}"
-                    yield goal, message, f"write `{_MATCHES[goal.name]}` to compare numbers"
+        match goal:
+            case Struct(test, (Struct(name, ()), right)) if (
+                test in ARITHMETIC_TESTS and name not in _CONSTANTS
+            ):
+                advice = f"for a column, write {Struct(name)}(X), X {test} {right}"
+                yield goal, f"{Struct(name)} is not a number", advice
+            case Struct(test, (_, Struct(name, ()) as word)) if (
+                test in ARITHMETIC_TESTS and name not in _CONSTANTS
+            ):
+                yield (
+                    goal,
+                    f"{word} is not a number",
+                    "a variable starts with a capital, and a number has no quotes",
+                )
+            case Struct(test, (Struct(name, ()) as left, right)) if test in _MATCHES and not variables(right):
+                read = Struct(name, (right,))
+                meant = read if test in ("=", "==") else negation(read)
+                yield goal, f"`{test}` compares the word {left} itself", f"for a column, write {meant}"
+            case Struct(test, (side, Number()) | (Number(), side)) if test in _MATCHES and _is_arithmetic(
+                side
+            ):
+                message = f"`{test}` compares terms, so it does not work out {side}"
+                yield goal, message, f"write `{_MATCHES[test]}` to compare numbers"
+
+
+def _is_arithmetic(term: Term) -> bool:
+    return isinstance(term, Struct) and len(term.args) == 2 and term.name in ("+", "-", "*", "/", "mod")
 
 
 def _contradictions(clause: Clause, inputs: set[Signature]) -> Iterator[_Slip]:
     """Two goals of a body that cannot both hold. Often `,` stands where `;` was meant."""
-    goals = [goal for goal in clause.body if isinstance(goal, Struct)]
     earlier: set[Struct] = set()
     cells: dict[Signature, Struct] = {}
     bounds: dict[tuple[str, bool], tuple[float, Struct]] = defaultdict(lambda: (-math.inf, Struct("true")))
-    for goal in goals:
+    for goal in (goal for goal in clause.body if isinstance(goal, Struct)):
         opposite = goal.args[0] if goal.signature == ("\\+", 1) else negation(goal)
         rival = opposite if opposite in earlier and not variables(goal) else None
         earlier.add(goal)

@@ -6,7 +6,7 @@ where nothing calls the predicate, or where a caller leaves that argument open.
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from neurorules.errors import Diagnostic, Severity
@@ -58,7 +58,29 @@ def _arguments_always_given(program: Program) -> dict[Signature, set[int]]:
     unseen = {signature for clause in program.clauses for signature in indirect_calls(clause)}
     if any(_is_built_at_run_time(goal) for clause in program.clauses for goal in goals(clause.body)):
         unseen |= program.defined
+    for signature, places in _network_inputs(program).items():
+        given[signature] = given.get(signature, set()) | places
     return {signature: set(range(signature.arity)) for signature in unseen} | given
+
+
+def _network_inputs(program: Program) -> dict[Signature, set[int]]:
+    """The places whose values go to a network. Only a caller can give those."""
+    inputs: dict[Signature, set[int]] = {}
+    users: dict[Signature, list[Clause]] = defaultdict(list)
+    for clause in program.clauses:
+        for call in calls(clause):
+            users[call.signature].append(clause)
+    pending = [clause for clause in program.clauses if isinstance(clause.heads[0].probability, Neural)]
+    while pending:
+        head = (clause := pending.pop()).heads[0]
+        passed = [call.args[place] for call in calls(clause) for place in inputs.get(call.signature, ())]
+        names = _names([*passed, *(head.probability.inputs if isinstance(head.probability, Neural) else ())])
+        for atom in (head.atom for head in clause.heads):
+            places = {place for place, argument in enumerate(atom.args) if _names([argument]) & names}
+            if not places <= (known := inputs.get(atom.signature, set())):
+                inputs[atom.signature] = known | places
+                pending += users[atom.signature]
+    return inputs
 
 
 def _is_built_at_run_time(goal: Term) -> bool:
