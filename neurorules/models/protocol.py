@@ -139,6 +139,10 @@ class Model:
         """A rule that is written like the model's own, as one over the columns of `guarded`."""
         return clause
 
+    def free_columns(self) -> tuple[str, ...]:
+        """The columns of `guarded` that are a network's answers, and so may change whenever another does."""
+        return ()
+
     def rules(self, purpose: str) -> Program:
         """The program, for work that only rules allow. `purpose` completes "only rules can be"."""
         return self.program

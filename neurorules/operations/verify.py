@@ -13,6 +13,7 @@ from neurorules.language.program import Program
 from neurorules.language.syntax import Struct, Variable, rule
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary
 from neurorules.models.loading import as_model
+from neurorules.models.protocol import Model
 from neurorules.tabular import verify as verifying
 from neurorules.tabular.monotone import Monotone
 from neurorules.tabular.never import Never
@@ -37,9 +38,8 @@ def verify(
     `increasing` names a column whose rise must never lower the probability of `class_`, and `decreasing` one
     whose rise must never raise it. With `data`, the result also counts the rows that break the property.
     """
-    claim, adapter = _one_property(never, increasing, decreasing, class_), as_model(model)
-    if isinstance(claim, Never):
-        claim = replace(claim, over_cells=adapter.over_cells)
+    adapter = as_model(model)
+    claim = _one_property(adapter, never, increasing, decreasing, class_)
     rows, table = None, None
     if data is None:
         guarded = adapter.guarded(target=target)
@@ -58,17 +58,17 @@ def verify(
 
 
 def _one_property(
-    never: str | None, increasing: str | None, decreasing: str | None, label: Value | None
+    model: Model, never: str | None, increasing: str | None, decreasing: str | None, label: Value | None
 ) -> verifying.Property:
     match never, increasing, decreasing:
         case str(goal), None, None if label is None:
-            return Never(goal)
+            return Never(goal, model.over_cells)
         case str(), None, None:
             raise SettingError(
                 "--class goes with --increasing or --decreasing. A goal names the class itself."
             )
         case (None, str(column), None) | (None, None, str(column)):
-            return Monotone(column, label, increasing is not None)
+            return Monotone(column, label, increasing is not None, model.free_columns())
     raise SettingError("give exactly one property to verify: --never, --increasing or --decreasing")
 
 

@@ -6,7 +6,7 @@ property holds if no step makes the probability fall, whatever the other cells a
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -21,7 +21,15 @@ from neurorules.language.vocabulary import Column, Kind, Value
 from neurorules.logic.formula import FALSE, TRUE
 from neurorules.tabular.boxes import Boxes, BoxSearch
 from neurorules.tabular.classes import class_text, find_class
-from neurorules.tabular.conditions import cell, columns_read, holds, is_comparison, open_conditions
+from neurorules.tabular.conditions import (
+    cell,
+    cell_column,
+    columns_read,
+    holds,
+    input_atoms,
+    is_comparison,
+    open_conditions,
+)
 from neurorules.tabular.intervals import NO_DROP, Shift, minus
 from neurorules.tabular.model import GuardedModel, target_of
 from neurorules.tabular.prover import Prover
@@ -37,11 +45,15 @@ _NEAR = 1e-7
 
 @dataclass(frozen=True)
 class Monotone:
-    """`label` is the class. It may be left out for a Boolean target, and is then the true one."""
+    """`label` is the class. It may be left out for a Boolean target, and is then the true one.
+
+    The `free` columns, by predicate, may change in any way as the column rises. All others are held.
+    """
 
     column: str
     label: Value | None = None
     increasing: bool = True
+    free: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -69,6 +81,11 @@ class Trend:
             raise SettingError(f"{column.name} has no order to raise it in: its values are not all numbers")
         self.label, self.name = find_class(monotone.label, target_of(model)), column.predicate
         self.space = space_of(model, pieces=PROOF_PIECES[0])
+        self._free = [
+            each for each in self.space.columns if each.predicate in monotone.free and each != column
+        ]
+        if self._free:
+            self.space = space_of(model, also=input_atoms(column))
         self.is_read = self.name in self.space.options
         self._tests = [
             [test for test in open_conditions(model.formula, [guard]) if self.name in columns_read(test)]
@@ -91,7 +108,9 @@ class Trend:
         return ~np.isnan(self.raised(rows))
 
     def witness(self, row: Rows) -> Rows:
-        return self.pair(row, self.raised(row)[0])
+        """A row that breaks the property, and then the same with a higher cell."""
+        cells = np.array([row.cells[self.name][0], self.raised(row)[0]], row.cells[self.name].dtype)
+        return row.take(np.zeros(2, int)).with_cells({self.name: cells})
 
     def caveats(self) -> list[str]:
         return [] if self.is_read else [f"The model does not read {shown(self.column.name)} at all."]
@@ -99,14 +118,12 @@ class Trend:
     def describe(self, pair: Rows, title: str) -> list[str]:
         (first, second), chances = map(pair.record, (0, 1)), self.chances(pair).tolist()
         digits = next(n for n in range(4, 18) if len({f"{chance:.{n}g}" for chance in chances}) == 2)
-        name, read = (
-            self.column.name,
-            {pair.vocabulary.by_predicate[each].name for each in self.space.options},
-        )
+        changed = [name for name in first if first[name] != second[name]]
+        held = [each.name for each in self.space.columns if each.name in first.keys() - changed]
         return [
             f"{title} goes from probability {chances[0]:.{digits}g} to {chances[1]:.{digits}g}:",
-            f"  {shown(name)}: {shown(first[name])} -> {shown(second[name])}",
-            *(f"  {shown(other)} = {shown(cell)}" for other, cell in first.items() if other in read - {name}),
+            *(f"  {shown(name)}: {shown(first[name])} -> {shown(second[name])}" for name in changed),
+            *(f"  {shown(name)} = {shown(first[name])}" for name in held),
         ]
 
     def raised(self, rows: Rows) -> np.ndarray:
@@ -121,13 +138,8 @@ class Trend:
             found[places[self._falls(own[places], self.chances(trial.take(places)))]] = option
         return found
 
-    def pair(self, row: Rows, higher: float) -> Rows:
-        """A row, and then the same with a higher cell."""
-        cells = row.cells[self.name]
-        return row.take(np.zeros(2, int)).with_cells({self.name: np.array([cells[0], higher], cells.dtype)})
-
     def counterexample(self) -> Rows | None:
-        """Two rows that differ in the column alone. None is the proof, and a `LimitError` leaves it open."""
+        """A row and a higher one. None is the proof, and a `LimitError` leaves the question open."""
         if not self.is_read:
             return None
         try:
@@ -238,14 +250,15 @@ class Trend:
         return rows.take(np.zeros(2, int)).with_cells({self.name: ends_of(rows)[:, 0]}), True
 
     def _by_solver(self) -> Rows | None:
-        """The row after the step has the same cells, but for a twin of the column."""
-        model, twin = self.model, replace(self.column, predicate=f"${self.name}")
-        twinned = {test: self._of_twin(test, twin) for tests in self._tests for test in tests}
+        """The row after the step has the same cells, but for twins of the column and of the free ones."""
+        model = self.model
+        twins = {c.predicate: replace(c, predicate=f"${c.predicate}") for c in (self.column, *self._free)}
+        twin, tests = twins[self.name], open_conditions(model.formula, model.guards)
+        twinned = {test: _of_twins(test, twins) for test in tests if twins.keys() & columns_read(test)}
         below = [Struct("<", (cell(self.column), cell(twin)))] if self._is_summed else []
-        vocabulary = replace(model.vocabulary, columns=(*model.vocabulary.columns, twin))
-        prover = Prover(
-            RowSpace(vocabulary, [*self.space.conditions, *twinned.values(), *below]), _PROOF_STEPS
-        )
+        conditions = [*self.space.conditions, *twinned.values(), *below, *input_atoms(twin)]
+        vocabulary = replace(model.vocabulary, columns=(*model.vocabulary.columns, *twins.values()))
+        prover = Prover(RowSpace(vocabulary, conditions), _PROOF_STEPS)
         order = np.argsort(
             self._order(self.space.rows({self.name: (own := self.space.options[self.name])}, len(own)))
         )
@@ -255,7 +268,7 @@ class Trend:
             row = self.space.rows({self.name: own[order[[step.options[side]]]]}, 1)
 
             def leaf(node: Any) -> int:
-                if (test := node.condition) in twinned and test not in self.space.arithmetic:
+                if columns_read(test := node.condition) == [self.name] and test not in self.space.arithmetic:
                     return TRUE if holds(test, row)[0] else FALSE
                 return prover.literal(twinned.get(test, test) if side else test)
 
@@ -272,7 +285,9 @@ class Trend:
                 for n, o in zip((self.name, twin.predicate), step.options, strict=True)
             )
             if (row := prover.find(drops, *pins, *map(prover.literal, below))) is not None:
-                return self.pair(self.space.stack([row]), row[twin.predicate])
+                return self.space.stack(
+                    [row, row | {name: row[each.predicate] for name, each in twins.items()}]
+                )
             prover.clauses.require_any([-drops])
         return None
 
@@ -289,11 +304,6 @@ class Trend:
             for side in (before, after)
         )
         return self._drop(start, end, minus(end, start) * np.not_equal(before, after), jump=True) <= 0
-
-    def _of_twin(self, test: Struct, twin: Column) -> Struct:
-        if not is_comparison(test):
-            test = replace(test, name=twin.predicate)
-        return rewritten(test, lambda node: cell(twin) if node == cell(self.column) else None)
 
     def _plainest(self, pair: Rows) -> Rows:
         """The same row with short numbers in the column, if they break the property too."""
@@ -321,6 +331,12 @@ class Trend:
 
     def _falls(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         return (before - after if self.increasing else after - before) > NO_DROP
+
+
+def _of_twins(test: Struct, twins: Mapping[str, Column]) -> Struct:
+    if not is_comparison(test):
+        test = replace(test, name=twins[test.name].predicate)
+    return rewritten(test, lambda node: cell(twins[name]) if (name := cell_column(node)) in twins else None)
 
 
 def _kind(step: _Step) -> tuple[bool, int]:

@@ -5,6 +5,9 @@ import pytest
 import neurorules as nr
 from neurorules.errors import NeurorulesWarning, ProgramError, SettingError
 from neurorules.tabular import boxes
+from neurorules.tabular.monotone import Monotone
+from neurorules.tabular.rules import TableProgram
+from neurorules.tabular.verify import verify
 from tests.argumentation.graphs import FUZZY_LOAN
 from tests.tabular import random_models
 
@@ -85,6 +88,16 @@ def test_a_property_that_the_data_keeps_can_still_be_broken():
 def test_a_dip_that_changes_no_class_still_breaks_monotonicity():
     program = nr.parse("0.9::y. 0.1::y :- x(X), X > 1, X =< 1.001.")
     assert [row["x"] for row in nr.verify(program, increasing="x").counterexample] == [1.001, 1.002]
+
+
+@pytest.mark.parametrize(("column", "holds"), [("a", True), ("b", True), ("unread", False)])
+def test_a_free_column_may_change_as_another_rises(column, holds):
+    text = """:- column(a, boolean). :- column(b, boolean). :- column(unread, boolean).
+    :- column(gate, [no, yes]). :- target(y, boolean). y :- a, b. y :- (a ; b), gate(yes)."""
+    result = verify(TableProgram(nr.parse(text)), Monotone(column, free=("gate",)))
+    assert result.holds is holds
+    if not holds:
+        assert [(row["unread"], row["gate"]) for row in result.counterexample] == [(0, "yes"), (1, "no")]
 
 
 def test_a_goal_that_no_row_could_satisfy_is_proved_with_a_caveat():

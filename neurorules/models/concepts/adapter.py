@@ -68,6 +68,9 @@ class ConceptAdapter(Model):
     def over_cells(self, clause: Clause) -> Clause:
         return self.concept_program.over_cells([clause])[0]
 
+    def free_columns(self) -> tuple[str, ...]:
+        return tuple(gate.predicate for gate in self.concept_program.gates)
+
     def rules(self, purpose: str) -> Program:
         raise SettingError(f"{self.name} is {self.noun}, and only rules with no network can be {purpose}")
 
