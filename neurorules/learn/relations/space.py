@@ -25,6 +25,8 @@ MAX_VARS = 9
 NEGATION_COST = 1.5
 _ARGUMENT_COST = 0.5
 _BACKWARD_COST = 0.01
+# With fewer predicates a literal would cost less than one noisy example does, and be added to excuse it.
+_FEWEST_NAMES = 15
 # A table with more columns is read a few columns at a time.
 _NARROW = 4
 _FEW_VALUES = 12
@@ -71,7 +73,7 @@ class Space:
         self.max_body, self.max_vars = bias.max_body or MAX_BODY, bias.max_vars or MAX_VARS
         self.certain = all(database[signature].certain for signature in self.predicates)
         self._inputs, self._atoms = bias.inputs, atoms
-        self._naming_cost = math.log(len(self.predicates) + 1)
+        self._naming_cost = math.log(max(len(self.predicates), _FEWEST_NAMES) + 1)
         self._constant_costs: dict[Place | int, float] = {}
         self._cuts: dict[Place, Cuts | None] = {}
 
