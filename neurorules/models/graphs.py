@@ -116,8 +116,10 @@ class GraphAdapter(ProgramAdapter):
         return GraphAdapter(replace(self.graph, semantics=list(Semantics)[place]))
 
     def query(self, question: Question) -> Any:
-        if question.goals or question.explain:
-            raise SettingError("--query and --explain are for programs, and this is an argument graph")
+        if question.goals or question.explain or question.approximate:
+            raise SettingError(
+                "--query, --explain and --approximate are for programs, not for argument graphs"
+            )
         if question.engine == "problog":
             return query_with_problog(self.graph, timeout=question.timeout)
         return query_graph(self.graph)

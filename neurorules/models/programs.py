@@ -67,11 +67,11 @@ class ProgramAdapter(Model):
         from neurorules.models.data import as_file
 
         file = as_file(data)
-        if file and (self.program.relation or (file.holds_facts and not self.stand_in.vocabulary)):
-            return file
-        if self.program.relation:
-            raise self.cannot("run on a table in memory: its rules need a folder or a file of facts")
-        return None
+        if not self.program.relation:
+            return file if file and file.holds_facts and not self.stand_in.vocabulary else None
+        if file is None or file.path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet"):
+            raise self.cannot("run on one table: its rules need a folder or a file of facts")
+        return file
 
     def guarded(self, data: Any = None, *, target: str | None = None) -> Any:
         from neurorules.models.data import vocabulary_for

@@ -21,8 +21,9 @@ class Chart:
     levels: dict[str, tuple[float, float]]
 
 
-def chart(curve: Curve, baseline: float) -> Chart:
-    levels = {"commonest class": baseline} | ({} if curve.law is None else {"the law": curve.law})
+def chart(curve: Curve, baseline: float | None) -> Chart:
+    named = {"commonest class": baseline, "the law": curve.law}
+    levels = {name: level for name, level in named.items() if level is not None}
     percents = [100 * value for value in (*(point.accuracy for point in curve.points), *levels.values())]
     rise = _step(max(max(percents) - min(percents), 4))
     top = min(100, rise * (math.floor(max(percents) / rise) + 1))

@@ -44,3 +44,8 @@ def test_examples_that_the_rules_chose_get_no_auc():
 @pytest.mark.parametrize("command", [["minimise"], ["verify", "--never", "kin(a, a)"]])
 def test_work_for_tables_says_that_these_are_rules_over_facts(command):
     assert "has rules over facts" in run(*command, "rules.nr", status=2).stderr
+
+
+def test_a_table_is_not_read_as_facts(tmp_path):
+    (tmp_path / "rows.csv").write_text("a,b\n1,2\n")
+    assert "need a folder or a file of facts" in run("predict", "rules.nr", "rows.csv", status=2).stderr

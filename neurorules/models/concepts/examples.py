@@ -23,6 +23,7 @@ from neurorules.models.concepts.inference import Decisions
 from neurorules.models.concepts.networks import BATCH, Perception
 from neurorules.models.curve import spread
 from neurorules.models.data import as_file, naming
+from neurorules.models.findings import Findings
 from neurorules.models.protocol import Bound, Predictions
 from neurorules.tabular.rows import Rows
 from neurorules.tabular.rules import TableProgram
@@ -127,6 +128,11 @@ class ConceptExamples(Bound):
 
     def explain(self, row: int, *, fixed: Collection[str] = ()) -> ConceptExplanation:
         return explain_example(self, row, fixed)
+
+    def findings(self, mistakes: Sequence[int]) -> Findings:
+        from neurorules.models.concepts.findings import ConceptFindings
+
+        return ConceptFindings(self).findings(mistakes)
 
     def guarded(self) -> tuple[TableProgram, Rows]:
         """The Boolean concepts that the networks read, and each gate's likeliest class."""
