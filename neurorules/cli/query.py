@@ -80,7 +80,7 @@ def budget_options(function: _Function) -> _Function:
     type=click.FloatRange(min=0, min_open=True),
     default=querying.PROBLOG_TIMEOUT,
     metavar="SECONDS",
-    help="The time that ProbLog may take.",
+    help="With --engine problog: when to give up.",
 )
 @semantics_option
 @json_option

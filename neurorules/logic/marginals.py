@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from types import MappingProxyType
 
 from neurorules.language.parser import collector_paused
 from neurorules.language.syntax import Struct
 from neurorules.logic.diagram import ALWAYS, NEVER, DiagramBuilder
 from neurorules.logic.formula import Formula, Ref
-from neurorules.logic.graph import COMPILE_BUDGET
+from neurorules.logic.graph import COMPILE_BUDGET, Variable
+from neurorules.logic.independent import log_sum, merge_independent
 from neurorules.logic.orders import OrderRace
 from neurorules.logic.weights import outcome_probabilities
 
@@ -29,26 +31,33 @@ def log_marginals(
 
     The weights must be `Fixed`. `budget` and `names` are those of `compile_circuit`.
     """
+    formula, merged = merge_independent(formula, [*roots, *evidence])
+
+    def log_weights(variable: Variable) -> Sequence[float]:
+        if isinstance(variable, int) and variable in merged:
+            return merged[variable]
+        return [math.log(each) if each else -math.inf for each in outcome_probabilities(formula, variable)]
+
     race = OrderRace(formula, roots, evidence, budget, names)
     if builder := race.try_first_order():
-        *joint, of_evidence = _evaluate(formula, builder)
+        *joint, of_evidence = _evaluate(builder, list(map(log_weights, builder.order)))
         return joint, of_evidence
-    from neurorules.logic.circuit import log_probabilities, log_weights
+    import numpy as np
+
+    from neurorules.logic.circuit import log_probabilities
     from neurorules.logic.circuit.compiler import finish_compiling
 
     circuit = finish_compiling(race, reused=False)
-    logs, total = log_probabilities(circuit, log_weights(circuit, formula))
+    weights = np.fromiter(chain.from_iterable(map(log_weights, circuit.variables)), dtype=np.float64)
+    logs, total = log_probabilities(circuit, weights)
     return logs.tolist(), float(total)
 
 
-def _evaluate(formula: Formula, builder: DiagramBuilder) -> list[float]:
+def _evaluate(builder: DiagramBuilder, weights: Sequence[Sequence[float]]) -> list[float]:
     diagram, logs = builder.diagram, {NEVER: -math.inf, ALWAYS: 0.0}
-    weights = [outcome_probabilities(formula, variable) for variable in builder.order]
     for node in diagram.reachable(builder.results):
         own, branches = weights[diagram.levels[node]], diagram.branches[node]
-        terms = [math.log(own[outcome]) + logs[child] for outcome, child in branches.items() if own[outcome]]
-        peak = max(terms, default=-math.inf)
-        logs[node] = peak if peak == -math.inf else peak + math.log(sum([math.exp(t - peak) for t in terms]))
+        logs[node] = log_sum([own[outcome] + logs[child] for outcome, child in branches.items()])
     return [min(logs[node], 0.0) for node in builder.results]
 
 
