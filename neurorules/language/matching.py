@@ -21,8 +21,11 @@ def fold(text: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """A looser key for column names: `Capital Gain`, `capital_gain` and R's `Capital.Gain` share it."""
-    return re.sub(r"^# |[\s_.\-]+", "", fold(name))
+    """A looser key for column names: `Capital Gain`, `capital_gain` and R's `Capital.Gain` share it.
+
+    It has no accents, as the name in rules of a column such as `Město` has none.
+    """
+    return re.sub(r"^# |[\s_.\-\u0300-\u036f]+", "", unicodedata.normalize("NFD", fold(name)))
 
 
 def value_key(value: Value) -> Value:

@@ -6,7 +6,7 @@ from neurorules.language.vocabulary import Column, Kind
 
 @pytest.mark.parametrize(
     ("name", "position"),
-    [("AGE", 1), ("Age", None), (" capital  GAIN ", 2), ("Capital.Gain", 2), ("capital", None), ("", None)],
+    [("AGE", 1), ("Age", None), (" capital  GAIN ", 2), ("Cápital.Gain", 2), ("capital", None), ("", None)],
 )
 def test_the_exact_name_wins_and_a_loose_one_must_leave_no_choice(name, position):
     assert find_name(name, ["age", "AGE", "Capital Gain", "-"]) == position

@@ -49,7 +49,10 @@ def borrow_vocabulary(table: Table, *programs: Program, target: str | None = Non
         met = [
             value for other in columns if (other.signature, 0) in group.arguments for value in other.values
         ]
-        columns.append(_respelt(column, [*map(term_value, group.terms), *met]))
+        words = [word for word in map(term_value, group.terms) if isinstance(word, str)]
+        if column.kind is Kind.CATEGORICAL:
+            column = _with_named_values(table, position, _respelt(column, [*words, *met]), words)
+        columns.append(column)
     concluded = [head for head in heads if head.name in tops and len(head.args) <= 1]
     if chosen := [head for head in heads if head.name == target and len(head.args) <= 1]:
         return Vocabulary(tuple(columns), _target(table, _position(table, chosen[0].name), chosen))
@@ -91,18 +94,19 @@ def _is_dated(group: Group) -> bool:
     return any(isinstance(term, Number) and term.date for term in terms)
 
 
-def _respelt(column: Column, words: Sequence[Value | None]) -> Column:
+def _respelt(column: Column, words: Sequence[Value]) -> Column:
     """Spell the categories as `words` do, where they mean one. `yes` means `TRUE`, as in a Boolean column."""
     values, known = list(column.values), Values(column.values)
     truths = [truth_of(value) for value in values]
-    for word in (word for word in words if isinstance(word, str) and column.kind is Kind.CATEGORICAL):
-        place = known.find(word)
-        if place is None and sorted(truths, key=str) == [False, True] and truth_of(word) is not None:
-            place = truths.index(truth_of(word))
+    is_boolean = len(truths) == 2 and set(truths) == {False, True}
+    for word in (word for word in words if isinstance(word, str)):
+        place = (
+            truths.index(truth_of(word)) if is_boolean and truth_of(word) is not None else known.find(word)
+        )
         if (
             place is not None
             and values[place] not in words
-            and (isinstance(values[place], str) or truths[place] is not None)
+            and (is_boolean or isinstance(values[place], str))
         ):
             values[place] = word
     return replace(column, values=tuple(values))

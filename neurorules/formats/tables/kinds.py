@@ -49,7 +49,7 @@ def input_column(table: Table, position: int, kind: str | None, labels: np.ndarr
         return Column(table.header[position], "", Kind.NUMERIC, date=kind == "date")
     numbers = _numbers_of(table, position) if kind is None else read_numbers(table, position)
     if not numbers.other.any() and numbers.found.any() and not _are_codes(cells, numbers):
-        check_units(table, position, numbers)
+        check_units(table, position, numbers, training=True)
         return _of_numbers(table.header[position], numbers, categorical=kind is not None)
     if kind is None:
         if numbers.other.any() and _mostly(cells, numbers):

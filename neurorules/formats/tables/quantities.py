@@ -114,7 +114,7 @@ def _clash(amounts: Mapping[str, Amount], factors: Mapping[str, float]) -> tuple
     return (first, second) if second else None
 
 
-def check_units(table: Table, position: int, numbers: Quantities) -> None:
+def check_units(table: Table, position: int, numbers: Quantities, *, training: bool = False) -> None:
     if numbers.clash:
         texts = table.columns[position].texts()
         units = [
@@ -130,10 +130,9 @@ def check_units(table: Table, position: int, numbers: Quantities) -> None:
             advice = f"Say what one {max(units)} is as a plain number (--unit {max(units)}=FACTOR)"
         else:
             advice = f"Say how many {units[0]} make one {units[1]} (--unit {units[1]}=FACTOR)"
-        raise DataError(
-            f"{table.place(position, np.arange(len(texts)) == numbers.clash[1])} is not in the unit of "
-            f"{shown(texts[numbers.clash[0]])}. {advice}, or give the column the kind text (--kind)."
-        )
+        advice += ", or give the column the kind text (--kind)" if training else ""
+        place = table.place(position, np.arange(len(texts)) == numbers.clash[1])
+        raise DataError(f"{place} is not in the unit of {shown(texts[numbers.clash[0]])}. {advice}.")
 
 
 def read_dates(table: Table, position: int) -> Quantities:
