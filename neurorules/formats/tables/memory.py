@@ -47,6 +47,10 @@ def _columns(data: Any, name: str) -> tuple[list[Any] | None, list[Any]]:
         )
     if hasattr(data, "toarray"):
         raise DataError(f"{name} is a sparse matrix, which is not supported. Convert it with .toarray().")
+    # On the type, since a DataFrame's columns are attributes too.
+    if step := next((step for step in ("collect", "compute") if hasattr(type(data), step)), None):
+        kind = type(data).__name__
+        raise DataError(f"{name} is a {kind} that holds no rows yet. Call .{step}() on it first.")
     if hasattr(data, "columns") and hasattr(data, "iloc"):
         return list(data.columns), [data.iloc[:, position] for position in range(data.shape[1])]
     if hasattr(data, "column_names"):

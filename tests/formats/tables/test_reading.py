@@ -22,7 +22,7 @@ from neurorules.errors import (
     NeurorulesWarning,
     SettingError,
 )
-from neurorules.formats.tables import Layout, encode, infer_vocabulary, read_chunks, read_table
+from neurorules.formats.tables import Layout, as_table, encode, infer_vocabulary, read_chunks, read_table
 from tests.formats.tables.samples import HEADER, ROWS, as_csv, cells, changed, meaning, saved
 
 pytestmark = pytest.mark.filterwarnings("error::neurorules.errors.NeurorulesWarning")
@@ -293,3 +293,9 @@ def test_any_text_gives_rows_or_one_of_our_errors(tmp_path_factory, pieces):
     with suppress(NeurorulesError), warnings.catch_warnings(action="ignore", category=NeurorulesWarning):
         columns, labels = meaning(saved(tmp_path_factory.getbasetemp(), "".join(pieces)), "1")
         assert all(len(found) == len(labels) for _, _, found in columns.values())
+
+
+def test_a_lazy_frame_is_asked_for_its_rows_first():
+    lazy = type("LazyFrame", (), {"columns": ["a"], "collect": lambda self: None})()
+    with pytest.raises(DataError, match=r"a LazyFrame.*Call \.collect\(\)"):
+        as_table(lazy)
