@@ -22,8 +22,10 @@ from neurorules.language.source import Source
 from neurorules.language.syntax import (
     Clause,
     Directive,
+    ListTerm,
     Node,
     Number,
+    Signature,
     Statement,
     Struct,
     Term,
@@ -113,6 +115,7 @@ def with_dates(statements: Sequence[Statement], source: Source) -> list[Statemen
         return list(statements)
     clauses = [statement for statement in statements if isinstance(statement, Clause)]
     flow, lines = Flow(clauses), source.text.split("\n")
+    dated = {flow.argument(Signature(name, 1)) for name in _date_columns(statements)}
 
     def spelt(node: Node, form: re.Pattern[str]) -> str:
         """The text of this form that starts at a number."""
@@ -123,7 +126,9 @@ def with_dates(statements: Sequence[Statement], source: Source) -> list[Statemen
         match node:
             case Struct("-", (Struct("-", (year, _)), _)) if text := spelt(year, _ISO):
                 return _date(text, year, source)
-            case Struct(text, ()) if _ISO.match(text) and flow.of(node).is_computed:
+            case Struct(text, ()) if _ISO.match(text) and (
+                flow.of(node).is_computed or flow.of(node) in dated
+            ):
                 return _date(text, node, source)
             case Struct(name, (_, _) as sides) if name in _OPERATORS and any(map(change, sides)):
                 raise source.error(node, "a date can be compared, but not computed with")
@@ -136,6 +141,14 @@ def with_dates(statements: Sequence[Statement], source: Source) -> list[Statemen
     if not _reads_a_table(statements, flow):
         return list(statements)
     return [rewritten(each, change) if isinstance(each, Clause) else each for each in statements]
+
+
+def _date_columns(statements: Sequence[Statement]) -> Iterator[str]:
+    for statement in statements:
+        match statement:
+            case Directive(Struct("column", (Struct(name), _, ListTerm(options)))):
+                if Struct("date") in options or Struct("time") in options:
+                    yield name
 
 
 def _reads_a_table(statements: Sequence[Statement], flow: Flow) -> bool:

@@ -12,9 +12,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from neurorules.language.dates import cell_term, date_at_most
 from neurorules.language.naming import variable_name
 from neurorules.language.syntax import Number, Struct, Term, Variable, chain, negation
-from neurorules.language.vocabulary import Column, Kind, plain_number
+from neurorules.language.vocabulary import Column, Kind
 from neurorules.tabular.rows import MISSING, Rows
 
 
@@ -131,10 +132,16 @@ def goals(conditions: list[Condition], variables: dict[Column, Variable]) -> lis
                 body.append(binding(concept.column, variables))
             # Only the thresholds of a column with no missing cell are ever negated.
             operator = ">" if concept.above == positive else "=<"
-            body.append(Struct(operator, (variables[concept.column], Number(plain_number(concept.value)))))
+            body.append(Struct(operator, (variables[concept.column], _bound(concept))))
         else:
             body.append(_goal(concept) if positive else negation(_goal(concept)))
     return body
+
+
+def _bound(threshold: Threshold) -> Term:
+    """A cut between two dates, such as 20240150, is written as the last date before it."""
+    column, value = threshold.column, threshold.value
+    return cell_term(column, date_at_most(value, column.time) if column.date else value)
 
 
 def binding(column: Column, variables: dict[Column, Variable]) -> Struct:

@@ -1,4 +1,5 @@
 import datetime
+import re
 
 import pytest
 from hypothesis import given
@@ -31,6 +32,26 @@ def test_a_date_in_a_rule_is_that_date_and_survives_printing(directives, rules, 
     program = nr.parse(directives + rules)
     assert nr.predict(program, ROWS).predictions == expected
     assert nr.parse(str(program)) == program
+
+
+@pytest.mark.parametrize("test", ["joined('2024-01-31 18:00')", "joined(D), member(D, ['2024-01-31 18:00'])"])
+def test_quoted_text_that_meets_a_column_of_dates_is_a_date(test):
+    assert nr.predict(nr.parse(f"{DECLARED}y :- {test}."), ROWS).predictions == [0, 0, 1, 0]
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("learner", "settings"), [("RuleClassifier", {}), ("ArgumentClassifier", {"generations": 2})]
+)
+def test_a_learner_cuts_at_a_real_day_and_writes_it_as_one(learner, settings):
+    days = [str(datetime.date(2024, 1, 2) + datetime.timedelta(number)) for number in range(60)]
+    labels = [int(day > "2024-01-31") for day in days]
+    fitted = getattr(nr, learner)(**settings).fit(table := {"joined": days}, labels)
+    model = getattr(fitted, "graph_", None) or fitted.program_
+    assert re.search(r"Joined (>|=<) 2024-\d\d-\d\d\b", str(model))
+    assert nr.predict(nr.parse(str(model)), table).predictions == list(fitted.predict(table))
+    assert nr.check_export(model, {"joined": days[28:32]}).passed
 
 
 def test_a_date_is_printed_as_a_date_and_a_number_as_a_number():

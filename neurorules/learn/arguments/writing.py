@@ -10,6 +10,7 @@ import numpy as np
 from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.argumentation.parts import Argument, Edge, class_atoms
 from neurorules.argumentation.solver import LARGEST_EXPONENT, sigmoid
+from neurorules.language.dates import cell_value
 from neurorules.language.naming import predicate_names
 from neurorules.language.syntax import Struct, Term
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, plain_number
@@ -109,7 +110,7 @@ def _label(each: Input, column: Column) -> str:
     if each.shape in ("is", "is_not"):
         value = column.values[_category(each, column)]
         return f"{column.predicate}{' not' * (each.shape == 'is_not')} {_words(value)}"
-    numbers = " to ".join(_words(plain_number(corner)) for corner in each.corners)
+    numbers = " to ".join(_words(cell_value(column, plain_number(corner))) for corner in each.corners)
     word = {"above": "over", "at_most": "up to", "between": ""}[each.shape]
     return f"{column.predicate} {word} {numbers}"
 
