@@ -22,7 +22,7 @@ from neurorules.tabular.conditions import columns_read, conditions, open_conditi
 from neurorules.tabular.intervals import NO_DROP, Shift, minus, product
 from neurorules.tabular.model import UNKNOWN, inputs_of, leads_between, most_probable
 from neurorules.tabular.rows import Rows
-from neurorules.tabular.vocabulary import extend_values
+from neurorules.tabular.vocabulary import extend_values, respelt
 
 _BATCH_CELLS = 2**19
 # A lead in log odds that rounding cannot undo.
@@ -60,6 +60,7 @@ class GraphModel:
         goals = [Struct("$input", (Number(place),)) for place in self.guarded]
         bodies = (graph.arguments[place].condition for place in self.guarded)
         program = Program(tuple(map(rule, goals, bodies)), graph.source)
+        program = respelt(program, vocabulary, graph.vocabulary)
         require_runnable(program, replace(vocabulary, target=None))
         self.formula, guards = conditions(program, goals, vocabulary)
         self.guards = tuple(guards)

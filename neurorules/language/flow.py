@@ -24,6 +24,7 @@ from neurorules.language.syntax import (
 _Node = TypeVar("_Node", bound=Node)
 # The argument of each that is a count, and so never meets the others.
 _COUNTS = {"length": 1, "proper_length": 1, "sum_list": 1, "nth0": 0, "nth1": 0, "arg": 0, "functor": 2}
+_FILTERS = ("include", "exclude", "partition")
 GOAL_TAKERS = frozenset(
     {"call", "call_nc", "try_call", "subquery", "possible", "clause", "cut", "aggregate"}
     | {signature.name for signature in LIBRARIES["apply"]}
@@ -53,12 +54,13 @@ class Flow:
 
     def __init__(self, clauses: Iterable[Clause]) -> None:
         self._clauses = list(clauses)
-        self._library = LIST_LIBRARY - {head.atom.signature for each in self._clauses for head in each.heads}
+        self._defined = {head.atom.signature for each in self._clauses for head in each.heads}
         self._parents: dict[Hashable, Hashable] = {}
         self._notes: list[tuple[Hashable, str, Any]] = []
-        self._called: list[Term] = []
+        self._indirect: list[Struct] = []
         for clause in self._clauses:
             self._add_clause(clause)
+        self._add_indirect_calls()
         self._groups: dict[Hashable, Group] = defaultdict(Group)
         for place, part, note in self._notes:
             getattr(self._groups[self._root(place)], part).append(note)
@@ -72,7 +74,7 @@ class Flow:
 
     def passed_goals(self) -> list[Struct]:
         """The terms that may be called, as `add` is in `F = add, call(F, 1, X)` and `maplist(add, L, M)`."""
-        groups = dict.fromkeys(map(self.of, self._called))
+        groups = dict.fromkeys(self.of(goal.args[0]) for goal in self._indirect)
         return [term for group in groups for term in group.terms if isinstance(term, Struct)]
 
     def _add_clause(self, clause: Clause) -> None:
@@ -87,17 +89,21 @@ class Flow:
             self._add_goal(goal)
 
     def _add_goal(self, goal: Term) -> None:
-        if isinstance(goal, Struct) and goal.name in GOAL_TAKERS:
-            self._called += goal.args[:1]
         if not isinstance(goal, Struct):
-            self._called.append(goal)
+            self._indirect.append(Struct("call", (goal,)))
         elif (inner := subgoals(goal)) is not None:
             if goal.name in COLLECTORS:
                 self._add_terms(goal.args[0], goal.args[2])
                 self._use(goal, goal.args[2:])
             for each in inner:
                 self._add_goal(each)
-        elif goal.signature in BUILTINS or goal.signature in self._library:
+        elif goal.name in GOAL_TAKERS and goal.args and goal.signature not in self._defined:
+            self._indirect.append(goal)
+            for argument in goal.args:
+                self._add_terms(argument)
+        elif goal.signature in BUILTINS or (
+            goal.signature in LIST_LIBRARY and goal.signature not in self._defined
+        ):
             self._add_builtin(goal)
         else:
             for index, argument in enumerate(goal.args):
@@ -105,6 +111,20 @@ class Flow:
                     self._notes.append((place, "arguments", place))
                 self._add_terms(argument)
                 self._join(place, id(argument))
+
+    def _add_indirect_calls(self) -> None:
+        """Follow `call(F, X)` and `maplist(old, Towns)` into each predicate that they may run."""
+        written = defaultdict(list)
+        for place, part, term in self._notes if self._indirect else ():
+            if part == "terms" and isinstance(term, Struct):
+                written[self._root(place)].append(term)
+        for goal in self._indirect.copy():
+            closure, *rest = goal.args
+            if goal.name in _FILTERS:
+                self._add_terms(*rest)
+                rest = rest[:1]
+            for term in [closure] if isinstance(closure, Struct) else written[self._root(id(closure))]:
+                self._add_goal(Struct(term.name, (*term.args, *rest)))
 
     def _add_builtin(self, goal: Struct) -> None:
         if goal.name in ARITHMETIC_TESTS or goal.name == "is":

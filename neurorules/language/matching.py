@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Container, Hashable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from typing import Any, ClassVar
 
 from neurorules.language.vocabulary import Column, Value
@@ -67,6 +67,13 @@ class Names(Values):
 
 def find_value(value: Value, values: Iterable[Value]) -> int | None:
     return Values(values).find(value)
+
+
+def spelt_as(values: Sequence[Value], known: Sequence[Value]) -> list[Value]:
+    """Each value as `known` spells it: `YORK` is its `York`, unless either lists more than one spelling."""
+    index, spellings = Values(known), Counter(map(value_key, values))
+    places = (index.find(value) if spellings[value_key(value)] == 1 else None for value in values)
+    return [value if place is None else known[place] for value, place in zip(values, places, strict=True)]
 
 
 def find_name(name: str, names: Iterable[str]) -> int | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from neurorules.errors import DataError, SettingError
 from neurorules.language.goals import CallGraph, is_question, never_holds
-from neurorules.language.matching import find_value
+from neurorules.language.matching import find_value, spelt_as
 from neurorules.language.program import Program
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import Signature, Struct, Variable, chain, negation
@@ -112,7 +112,7 @@ def class_goals(atoms: list[Struct | None]) -> list[Struct]:
 
 def shared_classes(first: Column, second: Column) -> list[int]:
     """For each class of `second`, its place among the first's. Those that the first lacks come after."""
-    keys: list[list[Value | None]] = [list(first.values), list(second.values)]
+    keys: list[list[Value | None]] = [list(first.values), list(spelt_as(second.values, first.values))]
     if Kind.BOOLEAN in (first.kind, second.kind):
         keys = [list(_truths(first)), list(_truths(second))]
     if None in (*keys[0], *keys[1]) or set(keys[0]).isdisjoint(keys[1]):

@@ -12,7 +12,7 @@ from neurorules.errors import DataError, NeurorulesWarning, SettingError
 from neurorules.language.checks.names import undefined_value
 from neurorules.language.flow import Flow, Group, rewritten
 from neurorules.language.goals import calls, never_holds
-from neurorules.language.matching import find_column, find_value, name_key
+from neurorules.language.matching import find_column, find_value, name_key, spelt_as
 from neurorules.language.program import Program
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import Clause, Node, Number, Struct, Term, negation
@@ -72,7 +72,9 @@ def _with_values(column: Column, other: Column | None) -> Column:
         return replace(column, time=True)
     if other is None or other.values == column.values or not column.kind is other.kind is Kind.CATEGORICAL:
         return column
-    return replace(column, values=tuple(dict.fromkeys((*column.values, *other.values))))
+    return replace(
+        column, values=tuple(dict.fromkeys((*column.values, *spelt_as(other.values, column.values))))
+    )
 
 
 def _require_one_meaning(column: Column, other: Column | None) -> None:
@@ -152,22 +154,29 @@ def _constants(program: Program, columns: Iterable[Column]) -> Iterator[tuple[Co
         yield from ((column, term, known) for column in linked for term in group.terms)
 
 
-def respelt(program: Program, vocabulary: Vocabulary) -> Program:
-    """Rules with no directives, in the vocabulary's spelling.
+def respelt(program: Program, vocabulary: Vocabulary, own: Vocabulary | None = None) -> Program:
+    """A program in the vocabulary's spelling. `own` stands in for its directives.
 
-    `foul` finds the value `Foul` wherever it can meet that column, `n(2.0)` the cell 2, and `smoker(yes)`
-    the Boolean `smoker`.
+    `foul` finds the value `Foul` wherever it can meet that column. With no directives, `n(2.0)` also finds
+    the cell 2, and `smoker(yes)` the Boolean `smoker`. With them, only the values that they list are changed.
     """
-    if program.vocabulary is not None and program.vocabulary.columns:
-        return program
+    own = own or program.vocabulary or Vocabulary(())
+    listed = {value for column in own.columns for value in column.values}
     columns = dict(vocabulary.by_predicate)
-    if vocabulary.target is not None and vocabulary.target.kind is Kind.CATEGORICAL:
-        columns[vocabulary.target.predicate] = vocabulary.target
+    if own.columns:
+        declared = own.by_predicate
+        columns = {name: each for name, each in columns.items() if _lacks_values(each, declared.get(name))}
+        if not columns:
+            return program
+    elif (target := own.target or vocabulary.target) and target.kind is Kind.CATEGORICAL:
+        columns[target.predicate] = target
 
     spellings: dict[int, Term] = {}
     for _, term, known in _constants(program, columns.values()):
         value = term_value(term)
-        if value is not None and value not in known and (place := find_value(value, known)) is not None:
+        if value is None or value in known or (own.columns and value not in listed):
+            continue
+        if (place := find_value(value, known)) is not None:
             spellings[id(term)] = replace(value_term(known[place]), position=term.position)
 
     def change(node: Node) -> Node | None:
@@ -183,6 +192,12 @@ def respelt(program: Program, vocabulary: Vocabulary) -> Program:
         rewritten(each, change) if isinstance(each, Clause) else each for each in program.statements
     )
     return replace(program, statements=tuple(statements))
+
+
+def _lacks_values(column: Column, other: Column | None) -> bool:
+    return (
+        other is not None and column.kind is Kind.CATEGORICAL and not set(other.values) <= set(column.values)
+    )
 
 
 def _respelt(atom: Struct, column: Column) -> Struct:

@@ -38,6 +38,7 @@ from neurorules.tabular.column_tests import Known
 from neurorules.tabular.conditions import cell_column, input_atoms, truths, value_of
 from neurorules.tabular.rows import Rows
 from neurorules.tabular.rules import TableProgram
+from neurorules.tabular.vocabulary import respelt
 
 _MOST_ATOMS = 200
 
@@ -167,6 +168,7 @@ def _as_stated(program: Program, vocabulary: Vocabulary) -> ClassRules:
     target = vocabulary.target
     assert target is not None
     columns = {column.signature for column in vocabulary.columns}
+    program = respelt(program, vocabulary)
     program = replace(program, statements=tuple(s for s in program.statements if _matters(s, columns)))
     heads = class_heads(target, vocabulary)
     if _speaks_of_classes(program, target):
