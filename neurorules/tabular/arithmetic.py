@@ -50,7 +50,8 @@ def solve_arithmetic(
     The numbers are proposals: rounding, or a function that z3 does not know, can spoil them.
     """
     solver = z3.Solver()
-    solver.set(rlimit=_RESOURCE_LIMIT)
+    # Left to itself, z3 takes Ctrl-C for a reason to answer "unknown".
+    solver.set(rlimit=_RESOURCE_LIMIT, ctrl_c=False)
     constraints: dict[Struct | str, Any] = {each: _constraint(each, truth) for each, truth in wanted.items()}
     constraints |= {name: _within(z3.Real(name), region) for name, region in bounds.items()}
     tracked = {f"#{number}": key for number, key in enumerate(constraints)}

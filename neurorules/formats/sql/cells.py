@@ -23,11 +23,17 @@ UNSEEN = " (unseen)"
 """The category of a cell that is neither missing nor a known value. No real one starts with a space."""
 
 _NO_NUMBER = sorted({word.lower() for word in MISSING_WORDS} | NO_NUMBER_WORDS)
-_LARGEST = 1e308
 _PAIRS = (*BOOLEAN_WORDS, *BOOLEAN_LETTERS)
-# SQLite's CAST makes 0 of any word. Its comparison converts only a text that is a number throughout.
-_SQLITE_NUMBER = """CASE WHEN CAST(:cell AS DOUBLE) = :cell OR CAST(:cell AS INTEGER) = :cell
+_TEXT = "TRIM(CAST(:cell AS TEXT))"
+# A plain CAST of a word is an error in some engines, and 0 in others.
+_NUMBER = """CASE WHEN REGEXP_LIKE(:text, '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$')
     THEN CAST(:cell AS DOUBLE) END"""
+_NUMBER_WITHOUT_REGEXP = {
+    # SQLite's comparison converts a text only if it is a number throughout.
+    "sqlite": """CASE WHEN CAST(:cell AS DOUBLE) = :cell OR CAST(:cell AS INTEGER) = :cell
+        THEN CAST(:cell AS DOUBLE) END""",
+    **dict.fromkeys(["tsql", "fabric"], "TRY_CAST(:cell AS DOUBLE)"),
+}
 _DATE_DIGITS = (
     "REPLACE(REPLACE(REPLACE(REPLACE(SUBSTRING(:text, 1, 19), '-', ''), ':', ''), ' ', '.'), 'T', '.')"
 )
@@ -47,18 +53,15 @@ class Cell:
     @cached_property
     def number(self) -> Sql:
         """NULL where it is missing. A date is the number that reads like it."""
-        cell, low, high = self._source, -_LARGEST, _LARGEST
+        template = _NUMBER_WITHOUT_REGEXP.get(self._query.settings.dialect, _NUMBER)
         if self._column.date:
             iso = fill(_IS_ISO_IN_UTC, text=self._text), fill(_DATE_DIGITS, text=self._text)
-            cell, low, high = self._named(cases([iso], self._text), "digits"), 10**7, 10**8
-        is_sqlite = self._query.settings.dialect == "sqlite"
-        cast = self._named(
-            fill(_SQLITE_NUMBER if is_sqlite else "TRY_CAST(:cell AS DOUBLE)", cell=cell), "cast"
-        )
-        # Some engines have a NaN, and put it above every number.
-        number = self._named(
-            fill("CASE WHEN :x BETWEEN :low AND :high THEN :x END", x=cast, low=low, high=high), ""
-        )
+            digits = self._named(cases([iso], self._text), "digits")
+            cast = self._named(fill(template, cell=digits, text=digits), "number")
+            number = self._named(fill("CASE WHEN :x BETWEEN 1e7 AND 1e8 THEN :x END", x=cast), "")
+        else:
+            text = fill(_TEXT, cell=self._source)
+            number = self._named(fill(template, cell=self._source, text=text), "")
         is_word = among(fill("LOWER(:text)", text=self._text), _NO_NUMBER)
         doubt = fill(":number IS NULL AND NOT :is_word", number=number, is_word=is_word)
         self.unreadable = self._named(flag(doubt), "unreadable")
@@ -99,7 +102,7 @@ class Cell:
 
     @cached_property
     def _text(self) -> Sql:
-        return self._named(fill("TRIM(CAST(:cell AS TEXT))", cell=self._source), "text")
+        return self._named(fill(_TEXT, cell=self._source), "text")
 
     @cached_property
     def _folded(self) -> Sql:
