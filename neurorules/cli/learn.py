@@ -18,33 +18,55 @@ from neurorules.files import check_destination, check_ending
 
 
 class _Learner(NamedTuple):
-    """A module of `cli.learning`, what its flags work with, and whether it takes a job with these flags.
+    """A module of `cli.learning`, what it learns, what asks for it, and whether it takes a job.
 
     `endings` are those of the files that can hold its model.
     """
 
     module: ModuleType
+    learns: str
     use: str
     takes: Callable[[Job, dict[str, Any]], bool]
     endings: tuple[str, ...] = (".nr", ".pl")
 
 
+_WITH_NETWORKS = (".nrm", ".zip", ".nr", ".pl")
 # The last learner that takes a job gets it.
 _LEARNERS = [
-    _Learner(rules, "--method dcr or search", lambda job, flags: True),
-    _Learner(arguments, "--method arguments", lambda job, flags: job.method == "arguments"),
+    _Learner(rules, "Rules", "a table and --method dcr or search", lambda job, flags: True),
+    _Learner(arguments, "An argument graph", "--method arguments", lambda job, _: job.method == "arguments"),
     _Learner(
         symbols,
+        "Symbols and rules",
         "--symbols",
         lambda job, flags: flags["symbols"] is not None or job.ends_in(".npz"),
-        (".nrm", ".zip", ".nr", ".pl"),
+        _WITH_NETWORKS,
     ),
-    _Learner(relations, "facts", lambda job, flags: flags["symbols"] is None and job.holds_facts),
-    _Learner(concepts, "--images, or an archive of concepts", concepts.takes, (".nrm", ".zip", ".nr", ".pl")),
+    _Learner(
+        relations,
+        "Rules with variables",
+        "a folder or a file of facts",
+        lambda job, flags: flags["symbols"] is None and job.holds_facts,
+    ),
+    _Learner(
+        concepts, "A concept model", "--images, or an archive of concepts", concepts.takes, _WITH_NETWORKS
+    ),
 ]
 
 
-@click.command()
+class _Learn(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """A section for each learner, which repeats the flags that it shares with others."""
+        groups = {f"{each.learns}, with {each.use}": each.module.OPTIONS for each in _LEARNERS}
+        groups["Reading a table"] = [*READING_OPTIONS, *COLUMN_OPTIONS]
+        grouped = {option.name for group in groups.values() for option in group}
+        common = [option for option in self.get_params(ctx) if option.name not in grouped]
+        for title, options in {"Options": common, **groups}.items():
+            with formatter.section(title):
+                formatter.write_dl([line for option in options if (line := option.get_help_record(ctx))])
+
+
+@click.command(cls=_Learn)
 @click.argument("data", type=FILE)
 @click.option(
     "--target", metavar="NAME", help="The column to predict or, for facts, the predicate: NAME/ARITY."
@@ -71,19 +93,17 @@ def learn(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Learn a model from DATA.
+    """Learn a model from DATA: a table, a folder or a .pl file of facts, or an .npz archive of inputs.
 
-    \b
-    a table, with --target           rules, or with --method arguments an argument graph
-    a folder or a .pl file of facts  rules with variables
-    an .npz archive with concepts,   a concept model: networks, and rules over what they read
-      or a table with --images
-    images, with --symbols           symbols, and rules over them
+    DATA and the flags say which kind of model. Each kind has a section below.
     """
     job = Job(data, target, output, method, seed, test)
     learner = next(each for each in reversed(_LEARNERS) if each.takes(job, options))
-    if method != "dcr" and learner.module not in (rules, arguments):
-        raise click.UsageError(f"--method {method} learns from a table, not from images or facts")
+    if learner.module not in (rules, arguments):
+        if method != "dcr":
+            raise click.UsageError(f"--method {method} learns from a table, not from images or facts")
+        for option in filter(_is_given, COLUMN_OPTIONS):
+            note(f"warning: {option.opts[-1]} has no effect with {learner.use}")
     if output is not None:
         check_destination(output, data, test)
         check_ending(output, "this model", *learner.endings)
@@ -97,10 +117,13 @@ def _own_flags(learner: _Learner, values: dict[str, Any]) -> dict[str, Any]:
     own = {option.name: values[option.name] for option in learner.module.OPTIONS}
     for other in _LEARNERS:
         for option in other.module.OPTIONS:
-            source = click.get_current_context().get_parameter_source(option.name)
-            if option.name not in own and source is not ParameterSource.DEFAULT:
+            if option.name not in own and _is_given(option):
                 raise click.UsageError(f"{option.opts[-1]} works only with {other.use}")
     return own
+
+
+def _is_given(option: click.Option) -> bool:
+    return click.get_current_context().get_parameter_source(option.name or "") is not ParameterSource.DEFAULT
 
 
 learn.params += {option.name: option for each in _LEARNERS for option in each.module.OPTIONS}.values()

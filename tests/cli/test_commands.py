@@ -249,3 +249,16 @@ def test_ctrl_c_ends_a_command_with_130_whatever_a_library_makes_of_it(folder, d
         signal.signal(signal.SIGINT, earlier)
     assert sorted(path.name for path in folder.iterdir()) == ["known.nr", "out.csv", "rows.csv", "rules.nr"]
     assert (folder / "out.csv").read_text() == "earlier"
+
+
+def test_the_help_of_learn_lists_each_flag_under_its_kind_of_model():
+    sections = {part.partition(":\n")[0]: part for part in run("learn", "--help").stdout.split("\n\n")}
+    assert "--max-edges" in sections["An argument graph, with --method arguments"]
+    assert "--max-edges" not in sections["Options"]
+    assert "--seed" in sections["Options"]
+
+
+def test_a_flag_for_columns_is_not_silently_dropped_on_facts(folder):
+    (folder / "f.pl").write_text("p(a). p(b). q(a). q(b). r(c).")
+    result = run("learn", "f.pl", "--target", "q/1", "--ignore", "p")
+    assert "--ignore has no effect with a folder or a file of facts" in result.stderr
