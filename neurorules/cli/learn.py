@@ -60,7 +60,7 @@ class _Learn(click.Command):
         groups = {f"{each.learns}, with {each.use}": each.module.OPTIONS for each in _LEARNERS}
         groups["Reading a table"] = [*READING_OPTIONS, *COLUMN_OPTIONS]
         grouped = {option.name for group in groups.values() for option in group}
-        common = [option for option in self.get_params(ctx) if option.name not in grouped]
+        common = [option for option in self.get_params(ctx) if option.name not in {*grouped, "data"}]
         for title, options in {"Options": common, **groups}.items():
             with formatter.section(title):
                 formatter.write_dl([line for option in options if (line := option.get_help_record(ctx))])
