@@ -11,18 +11,16 @@ from __future__ import annotations
 
 import argparse
 import multiprocessing
-import os
 import resource
 import statistics
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import torch
+from concepts_tasks import read_cub
 from sklearn.linear_model import LogisticRegression
 
 import neurorules as nr
@@ -36,21 +34,6 @@ STEPS = {
 }
 BATCH = 256
 EXPLAINED = 30_000
-
-
-def read_cub() -> list[tuple[np.ndarray, np.ndarray]]:
-    """The training and the test birds: one 0/1 column for each value of each attribute, and the species."""
-    paths = [
-        Path(os.environ.get("NEURORULES_DATA", "."), "CUB", f"attributes-{part}.csv")
-        for part in ("train", "test")
-    ]
-    if not all(path.is_file() for path in paths):
-        sys.exit(f"This needs {paths[0]} and {paths[1]}: see docs/benchmarks/concepts.md.")
-    birds = pd.concat([pd.read_csv(path) for path in paths], keys=["train", "test"])
-    values = pd.get_dummies(birds.drop(columns="species"), dtype=np.float32)
-    return [
-        (values.loc[part].to_numpy(), birds["species"].loc[part].to_numpy()) for part in ("train", "test")
-    ]
 
 
 def train_on_cub(concepts: int, epochs: int, seeds: int) -> str:

@@ -79,13 +79,25 @@ def learn_concepts(
     """
     settings = settings_from(ConceptSettings, locals())
     run = Run(seed=seed, device=device, checkpoint=checkpoint, progress=progress)
+    return learn(
+        concept_examples(inputs, concepts, labels, concept_names, target, start), settings, run
+    ).model
+
+
+def concept_examples(
+    inputs: Any,
+    concepts: Any,
+    labels: Any,
+    names: Sequence[str] | None = None,
+    target: str | Sequence[str] | None = None,
+    start: ConceptModel | None = None,
+) -> ConceptExamples:
+    """Concepts that were found in graphs bring the clusters that read them."""
     if not isinstance(concepts, GraphConcepts):
-        return learn(
-            read_examples(inputs, concepts, labels, concept_names, target, start), settings, run
-        ).model
-    graphs, names = check_graphs(inputs, concepts.features), concept_names or concepts.concept_names
+        return read_examples(inputs, concepts, labels, names, target, start)
+    graphs, names = check_graphs(inputs, concepts.features), names or concepts.concept_names
     examples = read_examples(graphs, concepts.encode(graphs)[1], labels, names, target, start)
-    return learn(replace(examples, clusters=copy.deepcopy(concepts._clusters)), settings, run).model
+    return replace(examples, clusters=copy.deepcopy(concepts._clusters))
 
 
 def learn(
