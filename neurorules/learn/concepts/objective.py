@@ -14,6 +14,8 @@ from neurorules.models.concepts.inference import Inference
 from neurorules.models.concepts.networks import BATCH, Networks, Perception, evaluating
 from neurorules.nn.devices import device_of
 
+_REASONER_WEIGHT = 0.1
+
 
 class Objective:
     """`training` are the examples whose concepts may be counted. A frozen encoder reads each example once."""
@@ -34,15 +36,17 @@ class Objective:
 
     def joint(self, batch: Tensor) -> Tensor:
         """The concepts' loss and the reasoner's."""
-        return self._forward(batch)[0]
+        concept_loss, reasoner_loss, *_ = self._forward(batch)
+        return concept_loss + reasoner_loss
 
     def through(self, inference: Inference, noise: float, batch: Tensor) -> Tensor:
-        """`joint`, and the program's negative log likelihood.
+        """The negative log likelihood of the concepts, and of the label under the program.
 
         A share `noise` of the labels is taken to be random, or one that the rules exclude would bend the
-        concepts to fit.
+        concepts to fit. Some of the reasoner's own loss keeps its local rules right where it is not asked.
         """
-        loss, truths, scores = self._forward(batch)
+        concept_loss, reasoner_loss, truths, scores = self._forward(batch)
+        loss = truths.shape[1] * concept_loss + _REASONER_WEIGHT * reasoner_loss
         chances = inference.probabilities(truths, scores)
         chances = (1 - noise) * chances + noise / chances.shape[2]
         return loss - (self.targets.distributions(batch) * chances.log()).sum(dim=2).mean()
@@ -59,11 +63,11 @@ class Objective:
     def all_features(self) -> Tensor:
         return torch.cat([batch.cpu() for batch in self._read_features(torch.arange(len(self.inputs)))])
 
-    def _forward(self, batch: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _forward(self, batch: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         features, reasoner = self._features(batch), self.networks.network.reasoner
         embeddings, truths, concept_loss = self._embed(features, batch)
         loss, degrees = self.targets.loss(reasoner, embeddings, truths, batch, plain=False)
-        return concept_loss + loss, truths, self.networks.gate(degrees, features)
+        return concept_loss, loss, truths, self.networks.gate(degrees, features)
 
     def _embed(self, features: Tensor, batch: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The embeddings and the truths after random interventions, and the loss on the labelled concepts."""

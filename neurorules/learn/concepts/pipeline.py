@@ -41,7 +41,7 @@ from neurorules.words import listed
 # The paper gives the embeddings 500 epochs and the reasoner 3,000.
 _SECOND_STAGE = 6
 # Training through the program gets this share of the epochs that the reasoner needed, and of its rate.
-_FINETUNING_EPOCHS = 0.5
+_FINETUNING_EPOCHS = 0.4
 _FINETUNING_RATE = 0.3
 _MOST_SEARCHED = 20_000  # examples
 _MOST_CANDIDATES = 40

@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from neurorules.errors import NeurorulesWarning
 from neurorules.language.goals import is_question
 from neurorules.language.naming import predicate_names
 from neurorules.language.program import Program
-from neurorules.language.syntax import Clause, Number, Struct, rule
-from neurorules.language.vocabulary import Value, term_value
-from neurorules.models.concepts.program import ConceptProgram, Y, concept_network
+from neurorules.language.syntax import Clause, Head, Neural, Number, Struct, rule
+from neurorules.language.vocabulary import Value, term_value, value_term
+from neurorules.models.concepts.program import ConceptProgram, X, Y, is_neural
 from neurorules.models.protocol import Predictions
 from neurorules.nn.program_layer import ProgramLayer
 from neurorules.tabular.model import most_probable
 
 _EXAMPLE = Struct("example")
+_GIVEN = "given"
 _BATCH = 512
 _ROUNDING = 1e-9
 
@@ -56,9 +58,8 @@ class Inference:
 
     def __init__(self, rules: ConceptProgram) -> None:
         self.rules = rules
-        self._places = {value: place for place, value in enumerate(rules.classes)}
-        self._domains = [[self._places[value] for value in gate.classes] for gate in rules.gates]
-        self._classes = self._compile([Struct(name, (_EXAMPLE, Y)) for name in rules.targets])
+        self._domains = [[rules.classes.index(value) for value in gate.classes] for gate in rules.gates]
+        self._classes = _Circuit(rules, [Struct(name, (_EXAMPLE, Y)) for name in rules.targets])
 
     def probabilities(self, truths: Tensor, scores: Tensor) -> Tensor:
         """Shape (examples, targets, classes). It has a gradient."""
@@ -132,7 +133,7 @@ class Inference:
         return self._classes(truths, choices)
 
     @cached_property
-    def _firing(self) -> Callable[[Tensor, list[Tensor]], Tensor]:
+    def _firing(self) -> _Circuit:
         (name,) = predicate_names(["fires"], (each.name for each in self.rules.program.defined))
         copies = [
             replace(clause, heads=(replace(head, atom=Struct(name, (Number(place), *head.atom.args))),))
@@ -140,58 +141,47 @@ class Inference:
             for head in clause.heads
         ]
         goals = [Struct(name, (Number(place), _EXAMPLE, Y)) for place in range(len(self.rules.rules))]
-        return self._compile(goals, copies)
+        return _Circuit(self.rules, goals, copies)
 
-    def _compile(
-        self, goals: list[Struct], extra: Sequence[Clause] = ()
-    ) -> Callable[[Tensor, list[Tensor]], Tensor]:
-        """A function to each goal's probability for each class. The networks are columns of one tensor."""
-        rules, classes = self.rules, len(self.rules.classes)
-        columns: dict[str, int | slice] = {concept_network(name): k for k, name in enumerate(rules.concepts)}
-        start = len(rules.concepts)
-        for gate in rules.gates:
-            columns[gate.network] = slice(start, start := start + len(gate.classes))
-        # This goal reads a concept, so that the layer takes the tensor even where no rule does.
+
+class _Circuit:
+    """A function from the truths and the gates' choices to each goal's probability for each class.
+
+    All concepts are read by one network, from the columns of one tensor, which is much faster than one each.
+    """
+
+    def __init__(self, rules: ConceptProgram, goals: list[Struct], extra: Sequence[Clause] = ()) -> None:
+        clauses = [
+            clause for clause in rules.program.clauses if not (is_neural(clause) or is_question(clause))
+        ]
+        for place, name in enumerate(rules.concepts):
+            reading = Neural(_GIVEN, (Struct("truths", (Number(place),)),))
+            clauses.append(Clause((Head(Struct(name, (X,)), reading),)))
+        self._names = [f"choice{place}" for place in range(len(rules.gates))]
+        for name, gate in zip(self._names, rules.gates, strict=True):
+            choice = Neural(_GIVEN, (Struct(name),), Y, tuple(map(value_term, gate.classes)))
+            clauses.append(Clause((Head(Struct(gate.predicate, (X, Y)), choice),)))
+        # The layer takes a tensor that its query names, even where no rule reads it.
         (anchor,) = predicate_names(["anchor"], (each.name for each in rules.program.defined))
-        reading = rule(Struct(anchor), [Struct(rules.concepts[0], (_EXAMPLE,))])
-        clauses = (*(clause for clause in rules.program.clauses if not is_question(clause)), *extra, reading)
-        layer = ProgramLayer(
-            Program(clauses, rules.program.source),
-            [*goals, Struct(anchor)],
-            networks={name: partial(_select, own) for name, own in columns.items()},
-        )
+        named = Struct(anchor, (Struct("of", tuple(map(Struct, ["truths", *self._names]))),))
+        program = Program((*clauses, *extra, rule(named)), rules.program.source)
+        self._layer = ProgramLayer(program, [*goals, named], networks={_GIVEN: nn.Identity()})
         rows = {(goal.name, goal.args[:-1]): place for place, goal in enumerate(goals)}
-        answers = {place: atom for place, atom in enumerate(layer.answers) if atom.args}
-        for atom in answers.values():
-            if term_value(atom.args[-1]) not in self._places:
+        places: dict[Value | None, int] = {value: place for place, value in enumerate(rules.classes)}
+        cells = []
+        for atom in self._layer.answers[:-1]:
+            if (value := term_value(atom.args[-1])) not in places:
                 raise rules.program.source.error(
                     None, f"the rules give {atom.args[-1]}, which is not a class"
                 )
-        cells = [
-            rows[atom.name, atom.args[:-1]] * classes + self._places[term_value(atom.args[-1]) or 0]
-            for atom in answers.values()
-        ]
-        return partial(
-            _evaluate, layer, list(answers), torch.tensor(cells, dtype=torch.long), len(goals), classes
-        )
+            cells.append(rows[atom.name, atom.args[:-1]] * len(places) + places[value])
+        self._cells, self._shape = torch.tensor(cells, dtype=torch.long), (len(goals), len(places))
 
-
-def _select(columns: int | slice, values: Tensor) -> Tensor:
-    return values[:, columns]
-
-
-def _evaluate(
-    layer: ProgramLayer,
-    answers: list[int],
-    cells: Tensor,
-    goals: int,
-    classes: int,
-    truths: Tensor,
-    choices: list[Tensor],
-) -> Tensor:
-    found = layer.to(truths)(**{_EXAMPLE.name: torch.cat([truths, *choices], dim=1)}).exp()[:, answers]
-    table = found.new_zeros(len(truths), goals * classes).index_add(1, cells.to(found.device), found)
-    return table.view(len(truths), goals, classes)
+    def __call__(self, truths: Tensor, choices: list[Tensor]) -> Tensor:
+        tensors = dict(zip(self._names, choices, strict=True))
+        found = self._layer.to(truths)(truths=truths, **tensors)[:, :-1].exp()
+        table = found.new_zeros(len(truths), math.prod(self._shape))
+        return table.index_add(1, self._cells.to(found.device), found).unflatten(1, self._shape)
 
 
 @torch.no_grad()

@@ -166,7 +166,7 @@ class ConceptProgram:
         return tuple(clause for clause in self.program.clauses if self.is_target(clause.heads[0].atom))
 
     def is_gated(self, clause: Clause) -> bool:
-        """Whether a rule rests on the reasoner, directly or through other predicates."""
+        """Whether a rule asks the reasoner, directly or through helpers. Yielding to a class does not."""
         return any(call.signature in self._gated for call in calls(clause))
 
     @cached_property
@@ -238,7 +238,8 @@ class ConceptProgram:
 
     @cached_property
     def _gated(self) -> set[Signature]:
-        return set(self._graph.depending_on(Signature(gate.predicate, 2) for gate in self.gates))
+        helpers = CallGraph([c for c in self.program.clauses if not self.is_target(c.heads[0].atom)])
+        return set(helpers.depending_on(Signature(gate.predicate, 2) for gate in self.gates))
 
     def _default(self, target: str) -> Clause | None:
         """As in rules for a table, the one class that no rule concludes takes what the rules leave."""
