@@ -63,7 +63,7 @@ READING_OPTIONS = [
     ),
     _option("--decimal", "The decimal mark.  [default: detected]", type=click.Choice([".", ","])),
     _option(
-        "--dates", "Whether 01/02/2024 has the day or the month first.", type=click.Choice(["dmy", "mdy"])
+        "--dates", "The order of day, month and year in 01/02/24.", type=click.Choice(["dmy", "mdy", "ymd"])
     ),
     _option("--years-from", "The first year that a two-digit year can mean.", type=int, metavar="YEAR"),
     _option(

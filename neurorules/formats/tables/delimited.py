@@ -21,6 +21,7 @@ _SAMPLE_LINES = 100
 _END = "\uffff"
 # Where two fit alike, the earlier wins: a comma is also a decimal mark.
 _DELIMITERS = "\t;,|"
+_R_HEADER = re.compile(r'"[^"]+"(?: "[^"]+")+\s*')
 _FENCE = re.compile(r"```\w*\s*")
 
 
@@ -40,6 +41,8 @@ def split_records(lines: Iterator[str], name: str, delimiter: str | None) -> tup
         delimiter, sample[0] = delimiter or hint[1], "\n"
     if sample and _FENCE.fullmatch(sample[0]):
         sample, lines = list(_unfenced(sample)), _unfenced(lines)
+    if sample and _R_HEADER.fullmatch(sample[0]):
+        sample, lines = list(map(_joined_times, sample)), map(_joined_times, lines)
     of_r = _delimiter_of_r(sample, delimiter or " " + _DELIMITERS)
     delimiter = of_r or delimiter or _find_delimiter(sample)
     lines = chain(sample, lines)
@@ -76,12 +79,20 @@ def _delimiter_of_r(sample: list[str], delimiters: str) -> str | None:
             names = {row[0] for row in rows if len(row) == len(header) + 1}
             if len(names) < len(rows) or not any(row[-1] for row in rows):
                 continue
-            # A stray comma or space in each row looks alike, so the names must be written as R writes them.
-            quoted = all(line.startswith('"') for line in lines)
-            unmistakable = delimiter == "\t" or (delimiter == " " and "".join(names).isdecimal())
-            if quoted or (unmistakable and len(header) > 1):
+            # A stray comma or space in each row looks alike, so something else must point to R.
+            quoted = lines[0] == delimiter.join('"' + cell.replace('"', '""') + '"' for cell in header)
+            if delimiter == " " and not re.search(f"[{_DELIMITERS}]", lines[0]):
+                is_evident = any(cell[-1:].isdigit() for cell in rows[0])
+            else:
+                is_evident = delimiter == "\t"
+            if (quoted and all(line[0] == '"' for line in lines)) or (is_evident and len(header) > 1):
                 return delimiter
     return None
+
+
+def _joined_times(line: str) -> str:
+    """R puts no quotes around a date and its time, though a space is also its delimiter."""
+    return re.sub(r"(?<![^ ])(\d{4}-\d\d-\d\d) (?=\d\d:\d\d)", r"\1T", line)
 
 
 def _plain_quotes(line: str) -> str:
@@ -93,7 +104,7 @@ def _find_delimiter(sample: list[str]) -> str:
     lines = [line for line in sample if line.strip() and not line.startswith("#")] or sample
     fits = {delimiter: _fit(lines, delimiter) for delimiter in _DELIMITERS}
     best = max(fits, key=fits.__getitem__)
-    if lines and re.fullmatch(r'"[^"]+"(?: "[^"]+")+\s*', lines[0]):
+    if lines and _R_HEADER.fullmatch(lines[0]):
         return " "  # R's header, above rows that may have decimal commas
     if fits[best] > len(lines) / 2 or (lines and best in lines[0] and fits[best]):
         return best

@@ -15,7 +15,7 @@ from neurorules.language.dates import date_number, date_text
 
 _CODES = """USD EUR GBP JPY CNY RMB INR CHF CAD AUD NZD SEK NOK DKK ISK PLN CZK HUF RON BGN TRY RUB UAH BRL
     MXN ARS CLP COP ZAR NGN KES EGP ILS AED SAR KRW HKD TWD SGD THB MYR IDR PHP VND PKR BDT zł Kč kr Rs"""
-_CURRENCY = rf"(?:(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪₫₴₦₱]|{'|'.join(_CODES.split())})"
+_CURRENCY = rf"(?:(?:US|AU|CA|NZ|HK|[ACRS])?\$|[£¥¢฿₠-₿]|{'|'.join(_CODES.split())})"
 _SAME_UNIT = {
     "$": "usd",
     "us$": "usd",
@@ -51,9 +51,10 @@ _TIME = (
     r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?P<half>[AP]M)?"
     r" ?(?:Z|UTC|(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?)?"
 )
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _FORMS = tuple(
-    re.compile(form + _TIME, re.IGNORECASE | re.ASCII)
+    re.compile(_WEEKDAY + form + _TIME, re.IGNORECASE | re.ASCII)
     for form in (
         r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
         rf"(?P<first>\d\d?)/(?P<next>\d\d?)/{_YEAR}",
@@ -116,14 +117,14 @@ def parse_amount(text: str, decimal: str) -> Amount | None:
 
 
 def parse_date(text: str, order: str, years_from: int = 1969) -> float | None:
-    """The number of the date that a text spells, in UTC if it names a zone. `order` is "dmy" or "mdy"."""
+    """The number of the date that a text spells, in UTC if it names a zone."""
     match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
     if match is None:
         return None
     parts = match.groupdict()
     if "first" in parts:
-        pair = (parts["first"], parts["next"])
-        parts["day"], parts["month"] = pair if order == "dmy" else pair[::-1]
+        fields = dict(zip(order, (parts["first"], parts["next"], parts["year"]), strict=True))
+        parts |= {"day": fields["d"], "month": fields["m"], "year": fields["y"]}
     try:
         return date_number(_moment(parts, years_from))
     except (ValueError, OverflowError):

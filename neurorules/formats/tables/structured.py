@@ -18,7 +18,9 @@ ARFF_START = re.compile(r"(?:\s|%.*)*+@relation\b", re.IGNORECASE)
 _GAP = re.compile(r"(?:[\s,]|(?://|#|```).*)*+")
 JSON_START = re.compile(_GAP.pattern + r"""(?:(?:\[\s*)?\{\s*(["'])[^\n]*?\1\s*:|\[\s*\[[^\n\]]*[,\n])""")
 
-_ATTRIBUTE = re.compile(r"""\s*@attribute\s+('(?:[^'\\]|\\.)*'|"[^"]*"|[^\s{]+)\s*(.*?)\s*""", re.IGNORECASE)
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*?)\s*", re.IGNORECASE)
+_ARFF_RELATION = re.compile(r"^\s*@relation\b.*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,28 +37,33 @@ class Records:
 def arff_records(lines: Iterable[str], name: str) -> Records:
     import arff
 
-    number, date_formats = 0, []
+    number, kinds = 0, list[str]()
 
     def plain_lines() -> Iterator[str]:
-        """liac-arff has no dates, cuts 1.5 to an integer, and takes no tab or remark among declarations."""
+        """liac-arff has no dates, cuts 1.5 to an integer, and is stricter than Weka on spaces and remarks."""
         nonlocal number
         for number, line in enumerate(lines, 1):  # noqa: B007
             if found := _ATTRIBUTE.fullmatch(line):
-                kind = re.sub(r"\s*%[^}]*$", "", found[2])
-                date_formats.extend([kind] if kind.lower().startswith("date") else [])
-                kind = re.sub(
-                    r"(?i)^(integer|real|numeric).*", "numeric", re.sub(r"(?i)^date.*", "string", kind)
-                )
-                yield f"@attribute {found[1]} {kind}"
+                kinds.append(kind := re.sub(r"\s*%[^}]*$", "", found[2]))
+                kind = re.sub(r"(?i)^(integer|real|numeric).*", "numeric", kind)
+                yield f"@attribute {found[1]} {re.sub('(?i)^date.*', 'string', kind)}"
             else:
-                yield "@relation table" if ARFF_START.match(line) else line.lstrip()
+                yield (
+                    _with_commas(line.strip())
+                    if kinds
+                    else _ARFF_RELATION.sub("@relation table", line.strip())
+                )
 
     def rows() -> Iterator[Any]:
         try:
             table = arff.load(plain_lines(), return_type=arff.DENSE_GEN)
             yield table["attributes"]
+            dates = {position: form for position, kind in enumerate(kinds) if (form := _date_form(kind))}
             for cells in table["data"]:
-                yield number, [as_text(cell) for cell in cells]
+                texts = [as_text(cell) for cell in cells]
+                for position, form in dates.items():
+                    texts[position] = form.sub(_day_first, texts[position])
+                yield number, texts
         except (arff.ArffException, ValueError, IndexError) as error:
             causes = {
                 arff.BadDataFormat: "this row does not have one cell for each attribute",
@@ -69,11 +76,31 @@ def arff_records(lines: Iterable[str], name: str) -> Records:
             raise DataError(f"{name}, line {number}: {cause}") from None
 
     attributes = next(records := rows())
-    starts = (re.match(r"""(?i)date\s+['"]?([dm])""", each) for each in date_formats)
-    orders = {"dmy" if found[1] == "d" else "mdy" for found in starts if found}
-    habits = Habits(decimal=".", dates=orders.pop() if len(orders) == 1 else None)
+    names = [re.sub(r"\\(.)", r"\1", label) for label, _ in attributes]
     nominal = frozenset(position for position, (_, kind) in enumerate(attributes) if isinstance(kind, list))
-    return Records([label for label, _ in attributes], records, "line", habits, nominal)
+    return Records(names, records, "line", Habits(decimal="."), nominal)
+
+
+def _with_commas(line: str) -> str:
+    """A row with no remark after it, and with commas if it had only spaces."""
+    if line.startswith(("%", "@", "{")) or ("," in line and " %" not in line):
+        return line
+    tokens = re.findall(rf"{_QUOTED}|\s%.*|,|[^\s,]+", line)
+    return ("" if "," in tokens else ",").join(token for token in tokens if not token[0].isspace())
+
+
+def _date_form(kind: str) -> re.Pattern[str] | None:
+    """What finds the day, month and year at the start of a cell, for a type such as `date MM/dd/yy`."""
+    found = re.match(r"""(?i:date)\s+['"]?(y+|MM?|d+)\W?(y+|MM?|d+)\W?(y+|MM?|d+)\b""", kind)
+    if not found or {run[0] for run in found.groups()} != set("yMd"):
+        return None
+    fields = (rf"(?P<{run[0]}>\d{{{4 if len(run) > 2 else '1,2'}}})" for run in found.groups())
+    return re.compile("^" + r"\W?".join(fields) + r"(?!\d)")
+
+
+def _day_first(found: re.Match[str]) -> str:
+    """With points, a date can be read in one way only."""
+    return "{d:0>2}.{M:0>2}.{y}".format(**found.groupdict())
 
 
 def json_records(blocks: Iterable[str], name: str, max_characters: int) -> Records:

@@ -28,7 +28,7 @@ class Layout:
     """How to read a file. Whatever is None is worked out from the contents.
 
     `header=False` names the columns `column1`, `column2` and so on. `decimal` is the decimal mark, and
-    `dates` says whether 01/02/2024 has the day or the month first. Two-digit years fall in the hundred
+    `dates` gives the order of day, month and year in 01/02/24. Two-digit years fall in the hundred
     years that start with `years_from`. `units` gives the factor of each unit, as in `{"g": 0.001, "kg": 1}`.
     `missing` lists more words for a missing cell. `sheet` names a sheet of a workbook, and `encoding` a
     text file's, such as "cp1250". `max_cells` limits a table that is read whole.
@@ -37,7 +37,7 @@ class Layout:
     header: bool = True
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
-    dates: Literal["dmy", "mdy"] | None = None
+    dates: Literal["dmy", "mdy", "ymd"] | None = None
     years_from: int | None = None
     units: Mapping[str, float] = field(default_factory=dict, hash=False)
     missing: tuple[str, ...] = ()
@@ -50,8 +50,8 @@ class Layout:
             raise SettingError(f"the delimiter must be one character, such as ';', not {self.delimiter!r}")
         if self.decimal not in (None, ".", ","):
             raise SettingError(f"the decimal mark must be '.' or ',', not {self.decimal!r}")
-        if self.dates not in (None, "dmy", "mdy"):
-            raise SettingError(f"the order of dates must be 'dmy' or 'mdy', not {self.dates!r}")
+        if self.dates not in (None, "dmy", "mdy", "ymd"):
+            raise SettingError(f"the order of dates must be 'dmy', 'mdy' or 'ymd', not {self.dates!r}")
         if self.years_from is not None and not 1000 <= self.years_from <= 9900:
             raise SettingError(f"two-digit years start from a year such as 1930, not {self.years_from}")
         for unit, factor in self.units.items():

@@ -205,7 +205,7 @@ def test_an_absent_file_and_a_folder_are_named(tmp_path):
         read_table(tmp_path)
 
 
-@pytest.mark.parametrize("setting", [{"delimiter": ";;"}, {"decimal": "x"}, {"dates": "ymd"}])
+@pytest.mark.parametrize("setting", [{"delimiter": ";;"}, {"decimal": "x"}, {"dates": "iso"}])
 def test_an_impossible_layout_is_refused(setting):
     with pytest.raises(SettingError):
         Layout(**setting)

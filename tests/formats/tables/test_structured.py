@@ -89,6 +89,33 @@ def test_arff_has_sparse_rows_numbered_categories_and_its_own_order_of_dates(tmp
     assert (infer_vocabulary(table).columns[0].values, table.lines[1]) == (tuple(range(12)), 8)
 
 
+def test_each_date_of_an_arff_file_has_its_own_format(tmp_path):
+    forms = {
+        "dd/MM/yyyy": "01/02/2024",
+        "M/d/yyyy": "2/1/2024",
+        "yy/MM/dd": "24/02/01",
+        "yyyyMMdd": "20240201",
+    }
+    head = "".join(f"@attribute a{n} date '{form}'\n" for n, form in enumerate(forms))
+    table = saved(tmp_path, f"@relation r\n{head}@data\n{','.join(forms.values())}\n")
+    assert list(columns_of(table).values()) == [[20240201]] * 4
+
+
+def test_arff_rows_may_have_spaces_for_commas_and_a_remark(tmp_path):
+    head = "@relation r\n@attribute 'it\\'s' {x, 'y %z'}\n@attribute n real\n@data\n"
+    table = saved(tmp_path, head + "x\t1.5\n'y %z' 2 % odd\nx, 3 % one, two\n")
+    assert columns_of(table) == {"it's": ["x", "y %z", "x"], "n": [1.5, 2, 3]}
+
+
+def test_r_leaves_times_and_if_told_to_its_names_unquoted(tmp_path):
+    timed = saved(tmp_path, '"n" "at"\n"1" 1.5 2024-01-31 14:30:00\n"2" 2 2024-02-01 00:00:00\n')
+    assert columns_of(timed) == {"n": [1.5, 2], "at": [20240131.143, 20240201]}
+    assert columns_of(saved(tmp_path, "mpg cyl\nMazda 21.5 6\nFiat 32 4\n")) == {
+        "mpg": [21.5, 32],
+        "cyl": [6, 4],
+    }
+
+
 def test_json_has_nested_objects_late_keys_and_long_numbers(tmp_path):
     content = (
         '{"home": null, "ok": true}\n{"home": {"town": "York"}, "ok": false, "id": 12345678901234567890}\n'
@@ -107,6 +134,11 @@ def test_a_column_of_dates_takes_the_milliseconds_that_pandas_writes(tmp_path):
         20240131.143,
         19550301,
     ]
+
+
+def test_write_csv2_has_a_cell_above_the_row_names(tmp_path):
+    table = saved(tmp_path, '"";"a";"b"\n"1";1,5;"x"\n"2";2,5;"y"\n')
+    assert columns_of(table) == {"column1": [1, 2], "a": [1.5, 2.5], "b": ["x", "y"]}
 
 
 def test_r_names_the_rows_of_a_single_column_too(tmp_path):

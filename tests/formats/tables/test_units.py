@@ -93,6 +93,11 @@ def test_a_two_digit_year_that_programs_read_differently_is_not_guessed(tmp_path
     assert read(tmp_path, born, years_from=2000) == [20700131, 20550131, 20050131]
 
 
+def test_a_date_may_have_a_weekday_or_a_short_year_first(tmp_path):
+    assert read(tmp_path, ["Wednesday, January 31, 2024", "Thu 1 Feb 2024"]) == [20240131, 20240201]
+    assert read(tmp_path, ["24/01/31", "24/02/01"], dates="ymd") == [20240131, 20240201]
+
+
 @pytest.mark.parametrize("setting", [{"years_from": 30}, {"units": {"g": 0}}, {"units": {"g": "x"}}])
 def test_an_impossible_setting_is_refused(setting):
     with pytest.raises(SettingError):
