@@ -55,7 +55,8 @@ class _Sweep:
     def run(self, results: Tensor, factors: Tensor, add_products: _AddProducts) -> None:
         device, batch = results.device, results.shape[1]
         numbers = _NUMBERS_PER_CPU_STEP if device.type == "cpu" else _NUMBERS_PER_GPU_STEP
-        if (key := (device, max(numbers >> (batch - 1).bit_length(), 1))) not in self._plans:
+        most_products = min(numbers >> (batch - 1).bit_length(), self._indices.shape[1])
+        if (key := (device, max(most_products, 1))) not in self._plans:
             self._plans[key] = list(self._steps(*key))
         for rows, (targets, left, right) in self._plans[key]:
             add_products(
@@ -70,17 +71,14 @@ class _Sweep:
                 yield slice(int(targets[0]), int(targets[-1]) + 1), indices
 
 
-class CircuitFunction(nn.Module):
+class CircuitFunction:
     """Maps a table of probabilities (rows, batch) to log probabilities (roots, batch), given the evidence.
 
     `rows[i]` is the row that holds the circuit's `i`-th weight. Where the evidence is impossible, every
     result is NaN.
     """
 
-    roots: Tensor
-
     def __init__(self, circuit: Circuit, rows: Indices, row_count: int) -> None:
-        super().__init__()
         self.first_sum = FIRST_WEIGHT + row_count
         sums = np.arange(self.first_sum, self.first_sum + len(circuit.product_bounds) - 1)
         self.value_count = self.first_sum + len(sums)
@@ -97,13 +95,14 @@ class CircuitFunction(nn.Module):
         ranges = [*reversed(layers), (FIRST_WEIGHT, self.first_sum)]
         self.downward = _Sweep(factors, np.tile(parents, 2), others, ranges)
         self.evidence = int(places[circuit.evidence])
-        self.register_buffer("roots", torch.from_numpy(places[circuit.roots]), persistent=False)
+        self.roots = places[circuit.roots]
 
-    def forward(self, table: Tensor, dtype: torch.dtype, picks: Tensor | None = None) -> Tensor:
+    def __call__(self, table: Tensor, dtype: torch.dtype, picks: Tensor | None = None) -> Tensor:
         """With `picks`, the index of one root for each example, the result has one row."""
-        places = self.roots.view(-1, 1) if picks is None else self.roots.index_select(0, picks).view(1, -1)
+        roots = torch.as_tensor(self.roots, device=table.device)
+        places = roots.view(-1, 1) if picks is None else roots.index_select(0, picks).view(1, -1)
         if self.has_evidence:
-            places = torch.cat([places, torch.full_like(places[:1], self.evidence)])
+            places = torch.cat([places, places.new_full((1, places.shape[1]), self.evidence)])
         return _Evaluation.apply(table, self, places.expand(-1, table.shape[1]), dtype)
 
     def values(self, table: Tensor, *, in_log_space: bool) -> Tensor:

@@ -1,33 +1,50 @@
-"""The layer: ground and compile once, then evaluate whole batches."""
+"""The layer: a program as a torch module."""
 
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from numbers import Real
 from types import MappingProxyType
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from neurorules.errors import DataError, InferenceError, SettingError
-from neurorules.language.parser import parse_term
+from neurorules.errors import DataError, InferenceError, LimitError, NeurorulesWarning, SettingError
 from neurorules.language.program import Program
-from neurorules.language.syntax import Struct, walk
-from neurorules.logic.circuit import compile_circuit, shrink
-from neurorules.logic.formula import Formula, Learned, Predicted, Ref
+from neurorules.language.syntax import Number, Struct, Term, variables, walk
+from neurorules.logic.formula import Learned, Predicted
 from neurorules.logic.graph import COMPILE_BUDGET
 from neurorules.logic.grounding import DEFAULT_BUDGET, Questions, ground_questions
-from neurorules.nn.program_layer.evaluation import CircuitFunction
-from neurorules.nn.program_layer.inputs import AnswerPicker, Batch, suggestion
-from neurorules.nn.program_layer.learned import LearnedProbabilities
-from neurorules.nn.program_layer.networks import bind_networks
-from neurorules.nn.program_layer.patterns import standard_order
-from neurorules.nn.program_layer.table import WeightTable
-from neurorules.words import listed
+from neurorules.logic.grounding.grounder import Grounder, stated_queries
+from neurorules.logic.patterns import substitute
+from neurorules.nn.program_layer.answers import AnswerPicker, Solutions
+from neurorules.nn.program_layer.arguments import Item, Passed, integer_values, within
+from neurorules.nn.program_layer.evaluation import working_dtype
+from neurorules.nn.program_layer.inputs import Batch, suggestion, whole_numbers
+from neurorules.nn.program_layer.learned import LearnedProbabilities, learnable_uses
+from neurorules.nn.program_layer.networks import bind_networks, predict
+from neurorules.nn.program_layer.outputs import Outputs
+from neurorules.nn.program_layer.planner import Planner, too_large
+from neurorules.nn.program_layer.plans import Budgets, CircuitPlan, no_evidence
+from neurorules.nn.program_layer.shapes import (
+    Evidence,
+    Example,
+    Renaming,
+    Shape,
+    Shaper,
+    example_text,
+    parse_goal,
+)
+from neurorules.nn.program_layer.solving import Solving
 
 
 class ProgramLayer(nn.Module):
-    """The exact log probabilities of a query's answers, given the program's evidence.
+    """The log probabilities of a program's queries, given its evidence. By default they are exact.
 
     >>> program = nr.parse("nn(net, [X], Y, [0, 1])::d(X, Y). s(X, Y, S) :- d(X, A), d(Y, B), S is A + B.")
     >>> layer = ProgramLayer(program, "s(a, b, S)", networks={"net": nn.Softmax(-1)})
@@ -36,16 +53,21 @@ class ProgramLayer(nn.Module):
     tensor([[0.2500, 0.5000, 0.2500]])
     >>> layer(a=left, b=right, S=torch.tensor([1])).exp()  # (batch,)
     tensor([0.5000])
+    >>> layer.solve(["s(x(0), x(1), 2)", "d(x(2), 0)"], x=torch.zeros(3, 2)).exp()
+    tensor([0.2500, 0.5000])
 
     The semantics are those of Manhaeve et al., "DeepProbLog: Neural Probabilistic Logic Programming".
 
     Args:
         program: Its `t(...)::` probabilities become parameters of the layer.
-        query: One goal or several; by default the program's own queries. A name such as `a` that reaches a
-            network stands for the tensor passed as `a=`, and `a(2)` for `a[:, 2]`.
+        query: What a call of the layer answers: one goal or several, by default the program's own queries. A
+            name such as `a` that reaches a network stands for the tensor passed as `a=`, and `a(2)` for
+            `a[:, 2]`. `solve` needs no query here.
         networks: The module for each `nn(name, ...)::`. It maps a batch of each argument to probabilities:
             (batch, values) for a distribution, and (batch,) or (batch, 1) otherwise.
         labels: Names in `nn(name, ...)::` that have no network, because their argument is the value itself.
+        approximate: Estimate from sampled worlds where no small circuit is found.
+        samples: How many worlds such an estimate draws for each example.
         max_steps: The budget for grounding.
         compile_budget: The budget for compiling.
     """
@@ -60,6 +82,8 @@ class ProgramLayer(nn.Module):
         *,
         networks: Mapping[str, Callable[..., Tensor]] = MappingProxyType({}),
         labels: Collection[str] = (),
+        approximate: bool = False,
+        samples: int = 4096,
         max_steps: int = DEFAULT_BUDGET,
         compile_budget: int = COMPILE_BUDGET,
     ) -> None:
@@ -69,65 +93,171 @@ class ProgramLayer(nn.Module):
                 f"the program must be a Program, not a {type(program).__name__}. "
                 "Make one with neurorules.parse(text) or neurorules.load(path)."
             )
-        labels = frozenset([labels] if isinstance(labels, str) else labels)
-        self.networks = bind_networks(program, networks, labels)
-        questions = ground_questions(program, _goals(query), budget=max_steps)
-        formula, roots = questions.formula, _sorted_answers(questions)
-        circuit = compile_circuit(
-            formula,
-            list(roots.values()),
-            evidence=[ref for _, ref in questions.evidence],
-            budget=compile_budget,
-            names={ref: seen.atom for seen, ref in questions.evidence} | {r: a for a, r in roots.items()},
-        )
-        uses = [(g.clause, g.weights.keys) for g in formula.groups if isinstance(g.weights, Learned)]
-        self.learned = LearnedProbabilities(program, uses) if uses else None
-        self.answers = tuple(roots)
+        for name, value in {
+            "samples": samples,
+            "max_steps": max_steps,
+            "compile_budget": compile_budget,
+        }.items():
+            if not isinstance(value, Real) or value < 1:
+                raise SettingError(f"{name} must be at least 1, not {value}")
         self._program = program
-        self._queries = questions.queries
-        self._evidence = tuple(seen.goal for seen, _ in questions.evidence)
-        self._table = WeightTable(program, formula, circuit, self.learned, labels)
-        for call in self._table.calls:
-            call.check(self.networks, labels)
-        self._circuit = CircuitFunction(shrink(circuit), self._table.rows, self._table.row_count)
-        self._picker = AnswerPicker(self._queries, self.answers)
-        self._accepted = _names_in(self._queries, formula) | self._picker.names
+        self._labels = frozenset([labels] if isinstance(labels, str) else labels)
+        self.networks = bind_networks(program, networks, self._labels)
+        full = Budgets(max_steps, compile_budget)
+        budgets = full.trial() if approximate else full
+        self._queries = _queries(program, query, max_steps)
+        questions, self._plan = None, None
+        with _past_budget(approximate):
+            questions = (
+                ground_questions(program, self._queries, budget=budgets.grounding) if self._queries else None
+            )
+        groups = questions.formula.groups if questions else ()
+        reached = [
+            (group.clause, group.weights.keys) for group in groups if isinstance(group.weights, Learned)
+        ]
+        others = list(learnable_uses(program, max_steps))
+        self.learned = (
+            LearnedProbabilities(program, reached if questions else others, others)
+            if reached or others
+            else None
+        )
+        if questions:
+            _check_answers(questions)
+            with _past_budget(approximate):
+                self._plan = CircuitPlan(program, questions, self.learned, budgets.compiling)
+        self.answers = (
+            self._plan.answers if self._plan else tuple(goal for goal in self._queries if not variables(goal))
+        )
+        self._picker = AnswerPicker(self._queries, self.answers if self._plan else ())
+        calls = self._plan.table.calls if self._plan else []
+        for each in calls:
+            each.check(self.networks, self._labels)
+        read = list(within(argument for each in calls for call in each.arguments for argument in call))
+        self._passes_on = any(isinstance(argument, Passed) for argument in read)
+        self._needed = {argument.name for argument in read if isinstance(argument, Item)}
+        terms = [argument for goal in self._queries for argument in goal.args]
+        terms += [
+            term for group in groups if isinstance(group.weights, Predicted) for term in group.weights.inputs
+        ]
+        self._extents = _extents(terms)
+        self._planner = Planner(program, self.learned, full, int(samples) if approximate else 0)
         # It holds nothing, and follows `.to(...)`, so it tells the layer's device and type.
         self.register_buffer("_like", torch.empty(0), persistent=False)
 
     def forward(self, /, **tensors: Tensor) -> Tensor:
-        for name in tensors.keys() - self._accepted:
-            wanted = self._table.placeholders | self._picker.names
-            raise DataError(f"the query has no input called {name}. {suggestion(name, wanted)}")
-        if missing := sorted(self._table.placeholders - tensors.keys()):
-            raise DataError(f"the query needs more tensors: pass {', '.join(f'{n}=...' for n in missing)}")
+        """(batch, answers), or (batch,) if a tensor gives the value of the query's variable."""
+        if not self._queries:
+            raise SettingError(
+                "calling the layer needs a query: pass one to ProgramLayer, state query(...) in the program, "
+                "or use layer.solve(queries)"
+            )
         batch = Batch(tensors, self._like)
+        if (plan := self._plan) is None:
+            return self._estimate(batch)
+        self._check_tensors(tensors)
         picks = self._picker(batch)
         if not batch.size:
             return self._nothing(tensors.values(), (0, len(self.answers)) if picks is None else (0,))
-        table, dtype = self._table.fill(batch, self.networks, self.learned, self._like)
-        results = self._circuit(table, dtype, picks)
-        if self._circuit.has_evidence:
-            self._check_evidence(results)
+        if self._passes_on:
+            batch.pass_on(self.networks, (call for each in plan.table.calls for call in each.arguments))
+        working = working_dtype(self._like.device)
+        predicted, dtype = predict(plan.table.calls, batch, self.networks, working)
+        learned = self.learned(working) if self.learned and plan.table.learns else None
+        results = plan.circuit(plan.table.fill(predicted, learned, batch.size, self._like), dtype, picks)
+        if plan.circuit.has_evidence and (impossible := results[0].isnan()).any():
+            where = f" in example {int(impossible.nonzero()[0])}" if plan.table.calls else ""
+            raise no_evidence(plan, self.learned, where)
         return results.t().contiguous() if picks is None else results.view(-1)
 
+    def solve(
+        self,
+        queries: str | Struct | Iterable[str | Struct],
+        /,
+        *,
+        facts: str | Sequence[str | None] | None = None,
+        evidence: Evidence | Sequence[Evidence] = None,
+        **sources: Any,
+    ) -> Tensor | list[Solutions]:
+        """The log probability of each ground query, (queries,). Each network runs once for all of them.
+
+        If a query has a variable, the result is a list instead. For each query it has a mapping from answers
+        to log probabilities, whose `best` has the variables' values in the likeliest answer.
+
+        Args:
+            queries: One goal for each example, such as `"total([x(0), x(1)], 7)"`.
+            facts: For each example, clauses for it alone, such as `"edge(a, b). 0.3::edge(b, c)."`.
+            evidence: For each example, what was seen: `"wet, \\+ rain"` or `{"wet": True, "rain": False}`.
+            sources: With `x=images`, `x(3)` and `tensor(x(3))` stand for `images[3]`. A list will do.
+        """
+        goals = [queries] if isinstance(queries, str | Struct) else list(queries)
+        if not goals:
+            return self._nothing([each for each in sources.values() if isinstance(each, Tensor)], (0,))
+        texts = map(
+            example_text, goals, _each("facts", facts, len(goals)), _each("evidence", evidence, len(goals))
+        )
+        return self._solve(self._shaper.examples(texts, sources), sources)
+
     def trained_program(self) -> Program:
-        """The program with each `t(...)` that the query uses replaced by its present value."""
+        """The program with each `t(...)` replaced by its present value.
+
+        A layer with a query leaves those that no query has reached.
+        """
         return self._program if self.learned is None else self.learned.trained_program()
 
     def extra_repr(self) -> str:
-        shown = textwrap.shorten(", ".join(map(str, self._queries)), 80, placeholder="...")
-        return f"{shown}, answers={len(self.answers)}, products={self._circuit.product_count}"
-
-    def _check_evidence(self, results: Tensor) -> None:
-        if not (impossible := results[0].isnan()).any():
-            return
-        if self.learned is not None and not self.learned.logits.isfinite().all():
-            raise DataError("a t(...) parameter is NaN or infinite: training has diverged")
-        example = f" in example {int(impossible.nonzero()[0])}" if self._table.calls else ""
-        raise InferenceError(
-            f"contradictory evidence: {listed(self._evidence, 8)} has probability 0{example}"
+        parts = (
+            [textwrap.shorten(", ".join(map(str, self._queries)), 80, placeholder="...")]
+            if self._queries
+            else []
         )
+        if self._plan:
+            parts.append(f"answers={len(self.answers)}, products={self._plan.circuit.product_count}")
+        if self._planner.samples:
+            parts.append(f"approximate=True, samples={self._planner.samples}")
+        return ", ".join(parts)
+
+    @cached_property
+    def _shaper(self) -> Shaper:
+        return Shaper(self._program)
+
+    def _solve(self, examples: Sequence[Example], sources: Mapping[str, Any]) -> Any:
+        outputs = Outputs(self.networks, self._labels, sources, self._like)
+        return Solving(examples, self._planner, outputs, self._like).results()
+
+    def _estimate(self, batch: Batch) -> Tensor:
+        """A call of a layer that has no circuit for its query."""
+        names = sorted(self._picker.names)
+        if {each.name for goal in self._queries for each in variables(goal)} - batch.tensors.keys():
+            raise DataError(
+                "the query has too many answers to list. Pass each variable's value for each example, "
+                "or let layer.solve find the likeliest answers."
+            )
+        shape = (batch.size,) if names and len(self._queries) == 1 else (batch.size, len(self._queries))
+        if not batch.size:
+            return self._nothing(batch.tensors.values(), shape)
+        given = {name: whole_numbers(batch.tensors[name], name, batch.size).tolist() for name in names}
+        examples = []
+        for row in range(batch.size):
+            items, values = Renaming(), {name: Number(given[name][row]) for name in names}
+            items.row = (row,)
+            texts = [Shape(str(substitute(goal, values))) for goal in self._queries]
+            examples += [Example(text, items, text) for text in texts]
+        return self._solve(examples, batch.tensors).view(shape)
+
+    def _check_tensors(self, tensors: Mapping[str, Tensor]) -> None:
+        for name, tensor in tensors.items():
+            if name not in self._extents and name not in self._picker.names:
+                wanted = self._needed | self._picker.names
+                raise DataError(f"the query has no input called {name}. {suggestion(name, wanted)}")
+            for dimension, extent in enumerate(self._extents.get(name, ())[: tensor.dim() - 1], 1):
+                if tensor.shape[dimension] > extent:
+                    message = (
+                        f"{name} has {tensor.shape[dimension]} items along dimension {dimension}, but "
+                        f"the query reads only {extent}. For inputs of different lengths, use layer.solve."
+                    )
+                    warnings.warn(message, NeurorulesWarning, stacklevel=5)
+        if missing := sorted(self._needed - tensors.keys()):
+            raise DataError(f"the query needs more tensors: pass {', '.join(f'{n}=...' for n in missing)}")
 
     def _nothing(self, tensors: Iterable[Tensor], shape: tuple[int, ...]) -> Tensor:
         """The result for an empty batch, which many networks cannot take. Its gradient is zero."""
@@ -135,31 +265,45 @@ class ProgramLayer(nn.Module):
         return torch.cat([self._like, *sources]).view(shape)
 
 
-def _goals(query: str | Struct | Sequence[str | Struct] | None) -> list[Struct] | None:
+def _queries(
+    program: Program, query: str | Struct | Sequence[str | Struct] | None, budget: int
+) -> list[Struct]:
     if query is None:
-        return None
-    goals = []
-    for each in [query] if isinstance(query, str | Struct) else query:
-        goal = parse_term(each, "<query>") if isinstance(each, str) else each
-        if not isinstance(goal, Struct):
-            raise SettingError(f"a query is a goal such as addition(a, b, Sum), not {goal}")
-        goals.append(goal)
-    return goals
+        return [literal.goal for literal in stated_queries(Grounder(program, {}, budget))]
+    return [parse_goal(each) for each in ([query] if isinstance(query, str | Struct) else query)]
 
 
-def _sorted_answers(questions: Questions) -> dict[Struct, Ref]:
-    if not questions.queries:
-        raise SettingError("the layer needs a query: pass one, or state query(...) in the program")
-    roots: dict[Struct, Ref] = {}
+@contextmanager
+def _past_budget(approximate: bool) -> Iterator[None]:
+    try:
+        yield
+    except LimitError as error:
+        if not approximate:
+            raise too_large(error) from None
+
+
+def _check_answers(questions: Questions) -> None:
     for goal, answers in zip(questions.queries, questions.answers, strict=True):
         if not answers:
             raise InferenceError(f"the query {goal} has no answers, so the layer would have no columns")
-        roots |= {atom: answers[atom] for atom in sorted(answers, key=standard_order)}
-    return roots
 
 
-def _names_in(queries: Sequence[Struct], formula: Formula) -> set[str]:
-    """The tensors that a caller may pass, even those that turn out to make no difference."""
-    terms = [argument for query in queries for argument in query.args]
-    terms += [term for g in formula.groups if isinstance(g.weights, Predicted) for term in g.weights.inputs]
-    return {node.name for term in terms for node in walk(term) if isinstance(node, Struct)}
+def _extents(terms: Iterable[Term]) -> dict[str, tuple[int, ...]]:
+    """The tensors that a caller may pass, and how far each is read along each dimension that is indexed."""
+    indices: dict[str, list[list[int]]] = {}
+    for node in (node for term in terms for node in walk(term) if isinstance(node, Struct)):
+        indices.setdefault(node.name, []).append(integer_values(node.args))
+    return {
+        name: tuple(max(each) + 1 for each in zip(*lists, strict=False)) for name, lists in indices.items()
+    }
+
+
+def _each(name: str, given: object, count: int) -> Sequence[Any]:
+    """One text or mapping stands for all examples."""
+    if not isinstance(given, Sequence) or isinstance(given, str):
+        return [given] * count
+    if len(given) != count:
+        raise SettingError(
+            f"there are {count} queries, but {name} has {len(given)} entries: give one for each query"
+        )
+    return given

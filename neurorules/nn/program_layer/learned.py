@@ -3,58 +3,52 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from itertools import count
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from neurorules.errors import DataError, NeurorulesError
 from neurorules.language.program import Program
-from neurorules.language.syntax import Clause, Learnable, Number, Statement, Struct, Term
-from neurorules.logic.weights import remainder, starting_probabilities
+from neurorules.language.syntax import Clause, Learnable, Struct, Term, rule, variables
+from neurorules.logic.grounding import ground
+from neurorules.logic.parameters import Parameters, Use, keys_of, with_probabilities
+from neurorules.logic.patterns import standard_order, substitute
 from neurorules.nn.program_layer.evaluation import working_dtype
-from neurorules.nn.program_layer.patterns import bindings, standard_order, substitute
 
 # A softmax never leaves exactly 0, so t(0) and t(1) start this far inside.
 _LOWEST_START = 1e-6
-_PRINTED_DIGITS = 6
-
-
-@dataclass(frozen=True)
-class _Block:
-    """One clause with one value for its keys: its rows in the table are its heads, then "none"."""
-
-    first_row: int
-    starts: tuple[float, ...]
-    trained: tuple[int, ...]
-
-    @property
-    def share(self) -> float:
-        """What the fixed heads leave to the trained outcomes."""
-        return math.fsum(self.starts[outcome] for outcome in self.trained)
 
 
 class LearnedProbabilities(nn.Module):
-    """A softmax over the trained outcomes of each clause, so that no step can break a disjunction."""
+    """A softmax over the trained outcomes of each clause, so that no step can break a disjunction.
+
+    Its table has a block of rows for each use of a clause: the heads, then "none".
+    The parameters that the layer's query reaches come first. The trained program states those that are used.
+    """
 
     rows: Tensor
     blocks: Tensor
 
-    def __init__(self, program: Program, uses: Iterable[tuple[int, tuple[Term, ...]]]) -> None:
+    def __init__(self, program: Program, reached: Collection[Use], others: Collection[Use]) -> None:
         super().__init__()
         self._program = program
-        self._blocks: dict[tuple[int, tuple[Term, ...]], _Block] = {}
-        self.row_count = 0
+        self._used = set(reached)
         # Sorted, so that a saved state does not depend on the order of grounding.
-        for clause, keys in sorted(set(uses), key=lambda use: (use[0], list(map(standard_order, use[1])))):
-            block = self._blocks[clause, keys] = _block(program, program.clauses[clause], self.row_count)
-            self.row_count += len(block.starts)
+        uses = sorted({*reached, *others}, key=self._order)
+        self._blocks = {use: Parameters.of(program, use[0]) for use in uses}
         blocks = list(self._blocks.values())
+        *first_rows, self.row_count = accumulate((len(block.starts) for block in blocks), initial=0)
+        self._first_rows = dict(zip(uses, first_rows, strict=True))
+        self._reached_count = sum(len(self._blocks[use].trained) for use in self._used)
         slots = [(index, block, outcome) for index, block in enumerate(blocks) for outcome in block.trained]
         starts = [max(block.starts[outcome], _LOWEST_START) for _, block, outcome in slots]
         self.logits = nn.Parameter(torch.tensor([math.log(start) for start in starts]))
-        rows = [block.first_row + outcome for _, block, outcome in slots]
+        rows = [first_rows[index] + outcome for index, _, outcome in slots]
         self.register_buffer("rows", torch.tensor(rows), persistent=False)
         self.register_buffer("blocks", torch.tensor([index for index, _, _ in slots]), persistent=False)
         # Not buffers, which `.float()` would round.
@@ -63,8 +57,11 @@ class LearnedProbabilities(nn.Module):
             [start for block in blocks for start in block.starts], dtype=torch.float64
         )
 
-    def first_row(self, clause: int, keys: tuple[Term, ...]) -> int:
-        return self._blocks[clause, keys].first_row
+    def first_row(self, clause: int, keys: tuple[Term, ...]) -> int | None:
+        if (clause, keys) not in self._blocks:
+            return None
+        self._used.add((clause, keys))
+        return self._first_rows[clause, keys]
 
     def forward(self, dtype: torch.dtype) -> Tensor:
         logits = self.logits.to(dtype)
@@ -74,46 +71,56 @@ class LearnedProbabilities(nn.Module):
         shares = weights / blank.index_add(0, self.blocks, weights)[self.blocks]
         return self._starts.to(logits).index_copy(0, self.rows, shares * self._shares.to(logits))
 
+    def check(self) -> None:
+        if not self.logits.isfinite().all():
+            raise DataError("a t(...) parameter is NaN or infinite: training has diverged")
+
     def trained_program(self) -> Program:
         table = self(working_dtype(self.logits.device)).tolist()
-        instances: dict[int, list[Clause]] = {}
-        for (index, keys), block in self._blocks.items():
-            clause = self._program.clauses[index]
-            probabilities = _rounded(block, table[block.first_row : block.first_row + len(block.starts)])
-            if index in instances:  # the comments stay with the first
-                clause = replace(clause, above=(), beside="")
-            instances.setdefault(index, []).append(_instance(clause, keys, probabilities))
-        numbers = count()
-        statements: list[Statement] = []
-        for each in self._program.statements:
-            statements += instances.get(next(numbers), [each]) if isinstance(each, Clause) else [each]
-        return replace(self._program, statements=tuple(statements))
+        probabilities = {}
+        for use in sorted(self._used, key=self._order):
+            block, first = self._blocks[use], self._first_rows[use]
+            probabilities[use] = block.rounded(table[first : first + len(block.starts)])
+        return with_probabilities(self._program, probabilities)
+
+    def _order(self, use: Use) -> tuple[object, ...]:
+        return use not in self._used, use[0], list(map(standard_order, use[1]))
+
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *others: Any) -> None:
+        """A state may hold just the parameters that the query reaches."""
+        logits = state.get(f"{prefix}logits", self.logits.new_empty(0))
+        if len(logits) == self._reached_count:
+            rest = self.logits.detach()[len(logits) :]
+            state[f"{prefix}logits"] = torch.cat([logits, rest.to(logits)])
+        super()._load_from_state_dict(state, prefix, *others)
 
 
-def _block(program: Program, clause: Clause, first_row: int) -> _Block:
-    starts = starting_probabilities(clause, program.source)
-    trained = [index for index, head in enumerate(clause.heads) if isinstance(head.probability, Learnable)]
-    # A disjunction that starts out complete stays complete. A lone head needs "none" to trade with.
-    if (left := remainder(starts)) or len(trained) == 1:
-        trained.append(len(starts))
-    return _Block(first_row, (*starts, left), tuple(trained))
+def learnable_uses(program: Program, budget: int) -> Iterator[Use]:
+    """Each `t(...)` clause with each value that the program gives its keys."""
+    for index, clause in enumerate(program.clauses):
+        if any(isinstance(head.probability, Learnable) for head in clause.heads):
+            # A clause that has no answer here is refused once a query reaches it.
+            with suppress(NeurorulesError):
+                Parameters.of(program, index)
+                yield from ((index, keys) for keys in _key_values(program, clause, budget))
 
 
-def _rounded(block: _Block, probabilities: list[float]) -> list[float]:
-    """Short numbers with the same total. The largest takes up the slack, so none becomes 0 or 1."""
-    rounded = [float(f"{probability:.{_PRINTED_DIGITS}g}") for probability in probabilities]
-    largest = max(block.trained, key=probabilities.__getitem__)
-    others = math.fsum(rounded[outcome] for outcome in block.trained if outcome != largest)
-    rounded[largest] = round(block.share - others, 15)
-    return rounded
+def _key_values(program: Program, clause: Clause, budget: int) -> list[tuple[Term, ...]]:
+    goal = Struct("$keys", keys_of(clause))
+    if not variables(goal):
+        return [goal.args]
 
+    def proved(values: dict[str, Term]) -> list[tuple[Term, ...]]:
+        helper = rule(goal, (substitute(each, values) for each in clause.body))
+        extended = replace(program, statements=(*program.statements, helper))
+        return [
+            answer.args
+            for answer in ground(extended, [goal], budget=budget).answers[0]
+            if not variables(answer)
+        ]
 
-def _instance(clause: Clause, keys: tuple[Term, ...], probabilities: list[float]) -> Clause:
-    learnable = [head.probability for head in clause.heads if isinstance(head.probability, Learnable)]
-    values = bindings(dict.fromkeys(key for annotation in learnable for key in annotation.keys), keys)
-    heads = []
-    for head, probability in zip(clause.heads, probabilities, strict=False):
-        atom = Struct(head.atom.name, tuple(substitute(arg, values) for arg in head.atom.args))
-        stated = Number(probability) if isinstance(head.probability, Learnable) else head.probability
-        heads.append(replace(head, atom=atom, probability=stated))
-    return replace(clause, heads=tuple(heads), body=tuple(substitute(goal, values) for goal in clause.body))
+    try:
+        return proved({})
+    except NeurorulesError:  # the body needs a value from its caller, such as the image that a network reads
+        given = {each for head in clause.heads for each in variables(head.atom)} - set(variables(goal))
+        return proved({each.name: Struct("$any") for each in given})

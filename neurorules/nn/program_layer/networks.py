@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -12,8 +13,12 @@ from torch import Tensor, nn
 from neurorules.errors import DataError, SettingError
 from neurorules.language.program import Program
 from neurorules.language.syntax import Neural, Term
-from neurorules.nn.program_layer.inputs import Batch, integer_values, suggestion, whole_numbers
+from neurorules.nn.program_layer.arguments import Passed, integer_values, within
+from neurorules.nn.program_layer.inputs import Call, Reader, suggestion, whole_numbers
 from neurorules.words import listed
+
+# A network's name, its number of arguments and its values.
+Kind: TypeAlias = tuple[str, int, tuple[Term, ...]]
 
 # How far a distribution's total may be from 1. Half precision gets more.
 _TOLERANCE = 1e-3
@@ -63,29 +68,40 @@ class Calls:
 
     name: str
     domain: tuple[Term, ...]
-    arguments: dict[tuple[Term, ...], int] = field(default_factory=dict)
+    arguments: dict[Call, int] = field(default_factory=dict)
 
     @property
-    def row_count(self) -> int:
-        return len(self.arguments) * (len(self.domain) or 2)
+    def kind(self) -> Kind:
+        return self.name, len(next(iter(self.arguments))), self.domain
 
-    def first_row(self, arguments: tuple[Term, ...]) -> int:
-        """Where the table holds this call, which is added if it is new."""
-        return self.arguments.setdefault(arguments, len(self.arguments)) * (len(self.domain) or 2)
+    @property
+    def outcome_count(self) -> int:
+        return len(self.domain) or 2
+
+    def place(self, call: Call) -> int:
+        """Which of the calls this is. It is added if it is new."""
+        return self.arguments.setdefault(call, len(self.arguments))
 
     def check(self, networks: nn.ModuleDict, labels: Collection[str]) -> None:
-        name = self.name
-        if name not in networks and name not in labels:
-            raise SettingError(f'the query needs the network {name}: pass networks={{"{name}": ...}}')
-        if name in labels and any(len(arguments) != 1 for arguments in self.arguments):
-            raise SettingError(f"{name} is a label, so nn({name}, [...]) takes exactly one argument")
+        passed = [
+            each.network for call in self.arguments for each in within(call) if isinstance(each, Passed)
+        ]
+        for name in passed if self.name in labels else (self.name, *passed):
+            if name not in networks:
+                raise SettingError(f'the query needs the network {name}: pass networks={{"{name}": ...}}')
+        if self.name in labels and any(len(call) != 1 for call in self.arguments):
+            raise SettingError(
+                f"{self.name} is a label, so nn({self.name}, [...]) takes exactly one argument"
+            )
 
-    def run(self, network: Callable[..., Tensor], batch: Batch) -> Tensor:
-        """The network's outputs, call after call. It runs once, unless the arguments differ in shape."""
-        calls = [[batch.read(term) for term in arguments] for arguments in self.arguments]
-        if len({tuple((tensor.shape, tensor.dtype) for tensor in call) for call in calls}) > 1:
-            return torch.cat([self._shaped(network(*call), batch.size) for call in calls])
-        return self._shaped(network(*map(torch.cat, zip(*calls, strict=True))), len(calls) * batch.size)
+    def run(self, network: Callable[..., Tensor], reader: Reader) -> Tensor:
+        """The network's outputs, call after call."""
+        runs = reader.run(network, list(self.arguments))
+        outputs = [self._shaped(output, len(places) * reader.size) for places, output in runs]
+        if len(runs) == 1:
+            return outputs[0]
+        order = torch.tensor([place for places, _ in runs for place in places]).argsort()
+        return torch.cat(outputs).unflatten(0, (len(order), -1))[order].flatten(0, 1)
 
     def table(self, outputs: Tensor, dtype: torch.dtype) -> Tensor:
         """The outputs, once they are known to be probabilities."""
@@ -98,7 +114,7 @@ class Calls:
             rows = rows - (rows.detach() - 1).clamp_(min=0)  # `clamp` alone would stop the gradient at 1
         return torch.cat([rows, 1 - rows], dim=1).flatten(0, 1)
 
-    def label_table(self, batch: Batch, dtype: torch.dtype) -> Tensor:
+    def label_table(self, batch: Reader, dtype: torch.dtype) -> Tensor:
         """Certainty about the values that the arguments hold."""
         labels = torch.stack(
             [whole_numbers(batch.read(term), term, batch.size) for (term,) in self.arguments]
@@ -148,3 +164,21 @@ class Calls:
             f"the network {self.name} must return probabilities, but returned {found}. "
             f"If these are logits or log probabilities, end it with {ending}."
         )
+
+
+def predict(
+    calls: Sequence[Calls], reader: Reader, networks: nn.ModuleDict, dtype: torch.dtype
+) -> tuple[list[Tensor], torch.dtype]:
+    """The table of each, and the type for results: the widest among the networks and the layer.
+
+    A name with no network is a label.
+    """
+    tables, widest = [], torch.promote_types(reader.like.dtype, torch.float32)
+    for each in calls:
+        if each.name in networks:
+            outputs = each.run(networks[each.name], reader)
+            tables.append(each.table(outputs, dtype))
+            widest = torch.promote_types(widest, outputs.dtype)
+        else:
+            tables.append(each.label_table(reader, dtype))
+    return tables, widest

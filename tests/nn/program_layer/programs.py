@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 import torch
 
 from neurorules.language.parser import parse_program
@@ -10,6 +11,31 @@ from neurorules.nn.program_layer import ProgramLayer
 EXAMPLES = Path(__file__).parents[3] / "examples" / "addition"
 ADDITION = (EXAMPLES / "addition.nr").read_text()
 CARRY = (EXAMPLES / "carry.nr").read_text()
+TOTAL = """
+nn(net, [X], Y, [0, 1, 2, 3])::digit(X, Y).
+total([], 0).
+total([X|Xs], Sum) :- digit(X, Digit), total(Xs, Rest), Sum is Digit + Rest.
+"""
+DEVICES = [
+    "cpu",
+    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")),
+]
+
+
+class Counting(torch.nn.Module):
+    """Returns its input, and notes the size of each batch."""
+
+    def __init__(self):
+        super().__init__()
+        self.sizes = []
+
+    def forward(self, inputs):
+        self.sizes.append(len(inputs))
+        return inputs
+
+
+def listed(indices):
+    return f"[{', '.join(f'x({index})' for index in indices)}]"
 
 
 def layer_of(text, query=None, **settings):

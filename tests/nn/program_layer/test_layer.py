@@ -7,15 +7,20 @@ import torch
 from torch import nn
 from torch.nn.functional import nll_loss, one_hot
 
-from neurorules.errors import DataError, InferenceError, LimitError, SettingError
+from neurorules.errors import DataError, InferenceError, LimitError, NeurorulesWarning, SettingError
 from neurorules.language.parser import parse_program
 from neurorules.nn.program_layer import ProgramLayer
-from tests.nn.program_layer.programs import ADDITION, addition, carry, convolved, distributions, layer_of
+from tests.nn.program_layer.programs import (
+    ADDITION,
+    DEVICES,
+    TOTAL,
+    addition,
+    carry,
+    convolved,
+    distributions,
+    layer_of,
+)
 
-DEVICES = [
-    "cpu",
-    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")),
-]
 SWITCH = "nn(net, [X])::on(X). both :- on(a), on(b). either :- on(a). either :- on(b). "
 
 
@@ -67,7 +72,7 @@ def test_one_carry_circuit_scores_every_sum():
 
 @pytest.mark.parametrize("digits", [4, pytest.param(16, marks=pytest.mark.slow)])
 def test_the_carry_circuit_is_linear_in_size_and_logarithmic_in_depth(digits):
-    circuit = carry(digits)._circuit
+    circuit = carry(digits)._plan.circuit
     assert circuit.product_count <= 150 * digits
     assert len(circuit.upward.spans) <= 3 + math.log2(digits)
 
@@ -280,7 +285,6 @@ def test_an_index_beyond_a_tensor_is_named():
         ("addition(a, b, S)", {"networks": [abs]}, SettingError, "must map names to modules"),
         ("addition(f(x), b, S)", {"networks": {"mnist_net": abs}}, SettingError, r"cannot read f\(x\)"),
         ("(addition(a, b, S), S > 20)", {}, InferenceError, "has no answers"),
-        (None, {}, SettingError, "needs a query"),
         ("7", {}, SettingError, "a query is a goal"),
         ("addition(a, b, S)", {"compile_budget": 50}, LimitError, "addition/3.*compile_budget="),
     ],
@@ -288,6 +292,17 @@ def test_an_index_beyond_a_tensor_is_named():
 def test_wrong_settings_are_named(query, settings, error, message):
     with pytest.raises(error, match=message):
         ProgramLayer(parse_program(ADDITION), query, **settings)
+
+
+def test_a_tensor_longer_than_the_query_reads_gets_a_warning():
+    layer = layer_of(TOTAL, "total([x(0), x(1)], S)", networks={"net": nn.Identity()})
+    with pytest.warns(NeurorulesWarning, match="x has 5 items along dimension 1, but the query reads only 2"):
+        layer(x=distributions(3, 5, 4))
+
+
+def test_a_layer_with_no_query_cannot_be_called():
+    with pytest.raises(SettingError, match=r"needs a query.*layer\.solve"):
+        layer_of(ADDITION)(a=distributions(1, 10))
 
 
 def test_text_in_place_of_a_program_is_refused():
