@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from neurorules.errors import LimitError, NeurorulesError, SettingError
 from neurorules.language.goals import CallGraph, calls, is_question
 from neurorules.language.program import Program
-from neurorules.language.syntax import Clause, Statement, variables
+from neurorules.language.syntax import Clause, Statement, Term, variables
 from neurorules.tabular.class_rules import class_rules, count_literals
 from neurorules.tabular.difference import differences
 from neurorules.tabular.model import predicted
@@ -135,11 +135,13 @@ def _with_a_goal_less(model: TableProgram, place: int) -> Iterator[list[Statemen
     clause, before, after = statements[place], statements[:place], statements[place + 1 :]
     assert isinstance(clause, Clause)
     about_classes = {atom.signature for atom in model.class_atoms if atom is not None}
+    bodies: list[tuple[Term, ...]] = []
     for index, goal in enumerate(clause.body):
         if any(call.signature in about_classes for call in calls(replace(clause, body=(goal,)))):
             continue
-        others = [*clause.body[:index], *clause.body[index + 1 :]]
-        # `age(Age), Age > 37` goes as a whole. The rule now covers other rows, so its comment goes too.
-        unrelated = [other for other in others if set(variables(other)).isdisjoint(variables(goal))]
-        for body in dict.fromkeys((tuple(unrelated), tuple(others))):
-            yield [*before, replace(clause, body=body, beside=""), *after]
+        others = (*clause.body[:index], *clause.body[index + 1 :])
+        # `age(Age), Age > 37` goes as a whole.
+        bodies += [tuple(each for each in others if set(variables(each)).isdisjoint(variables(goal))), others]
+    for body in dict.fromkeys(bodies):
+        # The rule now covers other rows, so its comment goes too.
+        yield [*before, replace(clause, body=body, beside=""), *after]
