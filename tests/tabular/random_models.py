@@ -26,7 +26,14 @@ DIRECTIVES = """:- column(p, boolean). :- column(q, boolean).
 """
 OPERATORS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "=<": operator.le, "=:=": operator.eq}
 SHAPES = ["rising({}, 0, 2)", "falling({}, 1, 3)", "triangle({}, 0, 1.5, 2)", "trapezoid({}, 0, 1, 2, 4)"]
-KINDS = ["rules", "rules with arithmetic", "crisp graph", "fuzzy graph", "cyclic graph"]
+KINDS = [
+    "rules",
+    "rules with arithmetic",
+    "crisp graph",
+    "fuzzy graph",
+    "graph with arithmetic",
+    "cyclic graph",
+]
 EXACT = {"rules", "crisp graph", "cyclic graph"}
 """The kinds for which the grid stands for every possible row."""
 
@@ -79,11 +86,11 @@ def graph(random, classes, kind):
     yield f":- semantics({random.choice(['mlp', 'mlp', 'mlp', 'dfquad', 'euler', 'quadratic_energy'])})."
     inputs, inner = [f"i{n}" for n in range(5)], ["h0", "h1", *(f"y({name})" for name in classes[1:])]
     for name in inputs:
-        if kind == "fuzzy graph" and random.random() < 0.6:
+        if random.random() < {"fuzzy graph": 0.6, "graph with arithmetic": 0.2}.get(kind, 0):
             shape = random.choice(SHAPES).format(random.choice(["size", "width", "grade"]))
             yield f"argument({name}, {shape}){' :- p' * (random.random() < 0.2)}."
         else:
-            yield f"argument({name}, {random.choice([1, 1, 0.7])}) :- {condition(random, 0)[0]}."
+            yield f"argument({name}, {random.choice([1, 1, 0.7])}) :- {condition(random, 0, 'arithmetic' in kind)[0]}."
     yield from (f"argument({name}, {random.choice([0.2, 0.4, 0.7])})." for name in inner)
     edges = {}
     for place in [*range(len(inner)), *random.choices(range(len(inner)), k=6)]:

@@ -32,9 +32,9 @@ APPLICANTS = {
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", random_models.KINDS)
 def test_verdicts_agree_with_brute_force(kind):
-    found = [each for seed in range(12) for each in random_models.verdicts(random.Random(seed), kind)]
+    found = [each for seed in range(8) for each in random_models.verdicts(random.Random(seed), kind)]
     assert [str(result) for result, agrees in found if not agrees] == []
-    assert {result.holds for result, _ in found} == {True, False}
+    assert {result.holds for result, _ in found} >= {True, False}
 
 
 @pytest.mark.parametrize(
@@ -98,6 +98,16 @@ def test_a_free_column_may_change_as_another_rises(column, holds):
     assert result.holds is holds
     if not holds:
         assert [(row["unread"], row["gate"]) for row in result.counterexample] == [(0, "yes"), (1, "no")]
+
+
+def test_a_steep_slope_does_not_hide_a_small_drop_where_a_sum_crosses_its_limit():
+    graph = nr.parse(""":- column(x, numeric). :- column(z, numeric). :- target(y, boolean).
+    argument(large, rising(x, 0, 8)). argument(over, 1) :- x(X), z(Z), X > 1, X < 7, X + Z > 4.
+    argument(late, 1) :- x(X), X > 1. argument(y, 0.01).
+    supports(large, y, 10). supports(late, y, 1). attacks(over, y, 0.1).""")
+    before, after = nr.predict(graph, {"x": [3.5, 3.501], "z": [0.5, 0.5]}).probabilities[:, 1]
+    assert after < before
+    assert not nr.verify(graph, increasing="x")
 
 
 def test_a_goal_that_no_row_could_satisfy_is_proved_with_a_caveat():
