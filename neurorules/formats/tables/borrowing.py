@@ -112,7 +112,7 @@ def _respelt(column: Column, words: Sequence[Value]) -> Column:
     return replace(column, values=tuple(values))
 
 
-def _with_named_values(table: Table, position: int, column: Column, named: list[Value]) -> Column:
+def _with_named_values(table: Table, position: int, column: Column, named: Sequence[Value]) -> Column:
     """Spell each category as the rules do, and add those that no row happens to have."""
     values, known = list(column.values), Values(column.values)
     for value in named:
