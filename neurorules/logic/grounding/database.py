@@ -126,7 +126,7 @@ class Database:
                 if head.atom.signature == signature:
                     (inhibitors if head.negated else causes).append(rule)
         if not inhibitors:
-            return causes
+            return _without_transitivity(self.predicate(signature), causes)
         args = tuple(Var() for _ in range(signature.arity))
         place = None if self.is_library else self._program.clauses[self._clauses[signature][0]]
         caused = Call(Predicate(signature, lambda: causes), args, place)
@@ -162,6 +162,31 @@ def _clause_numbers(program: Program) -> dict[Signature, list[int]]:
             if type(head.probability) is Struct and (reason := unsupported_annotation(head.probability)):
                 raise Unsupported(*reason).at(program.source, head)
     return {Signature(*key): own for key, own in numbers.items()}
+
+
+def _without_transitivity(predicate: Predicate, rules: list[Rule]) -> list[Rule]:
+    """`p(X, Z) :- p(X, Y), p(Y, Z).` means the same if its second call uses only the other rules.
+
+    The formula is then far smaller, and its recursion is linear, which elimination needs.
+    """
+    rule = next((each for each in rules if len(each.body) == 2 and _is_transitive(predicate, each)), None)
+    if rule is None:
+        return rules
+    first, second = rule.body
+    assert isinstance(second, Call)
+    others = [each for each in rules if each is not rule]
+    step = second._replace(predicate=Predicate(predicate.signature, lambda: others))
+    return [Rule(rule.head, (step._replace(args=rule.head),)), Rule(rule.head, (first, step))]
+
+
+def _is_transitive(predicate: Predicate, rule: Rule) -> bool:
+    calls = [step.args for step in rule.body if type(step) is Call and step.predicate is predicate]
+    terms = {term for args in calls for term in args}
+    if len(rule.head) != 2 or len(calls) != 2 or len(terms) != 3 or any(type(t) is not Var for t in terms):
+        return False
+    return any(
+        left[1] is right[0] and rule.head == (left[0], right[1]) for left, right in (calls, calls[::-1])
+    )
 
 
 def _input_rule(atom: Struct) -> Rule:
