@@ -50,7 +50,7 @@ NEGATIONS = ("\\+", "not")
 class Predicates(Protocol):
     """Where a goal finds its predicate."""
 
-    is_library: bool
+    library: str
 
     def defines(self, signature: Signature) -> bool: ...
     def predicate(self, signature: Signature) -> Predicate: ...
@@ -78,7 +78,7 @@ def compile_clause(clause: Clause, number: int, database: Predicates) -> list[tu
     scope: dict[str, Var] = {}
     heads = [(head, from_syntax(head.atom, scope)) for head in clause.heads]
     goals: list[Goal] = [
-        (from_syntax(goal, scope), None if database.is_library else goal) for goal in clause.body
+        (from_syntax(goal, scope), None if database.library else goal) for goal in clause.body
     ]
     first = clause.heads[0]
     if any(isinstance(arg, Struct) and arg.name == AGGREGATE for arg in first.atom.args):
@@ -184,7 +184,7 @@ class BodyCompiler:
         if signature in EQUATIONS:
             return Equation(EQUATIONS[signature], args, node)
         if signature in RELATIONS:
-            return Relation(RELATIONS[signature], args, node)
+            return Relation(name, RELATIONS[signature], args, node)
         return self._control(goal, signature, args) or Call(self.database.predicate(signature), args, node)
 
     def _control(self, goal: Goal, signature: Signature, args: Values) -> Step | None:
@@ -221,7 +221,7 @@ class BodyCompiler:
         def load() -> list[Rule]:
             return [Rule(head, self.steps([branch])) for branch in _operands(";", goal)]
 
-        return Predicate(self.owner, load, self.database.is_library), head
+        return Predicate(self.owner, load, self.database.library), head
 
 
 def _argument(goal: Goal, position: int) -> Goal:

@@ -17,11 +17,11 @@ from neurorules.language.directives import (
 from neurorules.language.goals import subgoals
 from neurorules.language.program import Program
 from neurorules.language.spelling import nearest
-from neurorules.language.syntax import Clause, Head, Signature, Struct
+from neurorules.language.syntax import Clause, Head, Signature, String, Struct
 from neurorules.logic.grounding.compiling import BodyCompiler, compile_clause, compile_fact
 from neurorules.logic.grounding.computed import Listings, Selections
 from neurorules.logic.grounding.conversion import from_syntax, shown, to_syntax
-from neurorules.logic.grounding.library import library
+from neurorules.logic.grounding.library import library_program
 from neurorules.logic.grounding.refusals import Refusal, Unsupported
 from neurorules.logic.grounding.rules import Apply, Call, Computed, Negation, Observe, Predicate, Rule
 from neurorules.logic.grounding.terms import (
@@ -43,9 +43,13 @@ class Database:
     """
 
     def __init__(
-        self, program: Program, inputs: Mapping[Signature, Iterable[Struct]], parent: Database | None = None
+        self,
+        program: Program,
+        inputs: Mapping[Signature, Iterable[Struct]],
+        parent: Database | None = None,
+        library: str = "",
     ) -> None:
-        self.is_library = parent is not None
+        self.library = library
         self._program = program
         self._inputs = inputs
         self._predicates: dict[Signature, Predicate] = {}
@@ -73,8 +77,8 @@ class Database:
 
     def predicate(self, signature: Signature) -> Predicate:
         if signature not in self._predicates:
-            in_library = self.is_library or not self.defines(signature)
-            self._predicates[signature] = Predicate(signature, partial(self._load, signature), in_library)
+            origin = self.library if self.defines(signature) else self._imported.get(signature, "")
+            self._predicates[signature] = Predicate(signature, partial(self._load, signature), origin)
         return self._predicates[signature]
 
     def call(self, step: Apply, bindings: Bindings, owner: Signature) -> Call:
@@ -105,7 +109,7 @@ class Database:
             return [_input_rule(atom) for atom in self._inputs[signature]]
         if name := self._imported.get(signature):
             if name not in self._libraries:
-                self._libraries[name] = Database(library(name), {}, parent=self)
+                self._libraries[name] = Database(library_program(name), {}, self, name)
             return self._libraries[name]._own_rules(signature)
         if signature in LEFT_OUT:
             raise Unsupported(f"{signature} is not part of the language", LEFT_OUT[signature])
@@ -128,7 +132,7 @@ class Database:
         if not inhibitors:
             return _without_transitivity(self.predicate(signature), causes)
         args = tuple(Var() for _ in range(signature.arity))
-        place = None if self.is_library else self._program.clauses[self._clauses[signature][0]]
+        place = None if self.library else self._program.clauses[self._clauses[signature][0]]
         caused = Call(Predicate(signature, lambda: causes), args, place)
         return [Rule(args, (caused, Negation(Predicate(signature, lambda: inhibitors), args, place)))]
 
@@ -200,6 +204,10 @@ def unknown_fails(program: Program) -> bool:
         match directive.goal:
             case Struct("unknown", (Struct("fail" | "error" as mode, ()),)):
                 fails = mode == "fail"
+            case Struct("consult" | "use_module", (Struct(_, ()) | String(),)):
+                advice = "remove this line, and give that file too: `neurorules query FILE OTHER_FILE`"
+                refusal = Unsupported(f"a program reads no file, so it cannot run `{directive}`", advice)
+                raise refusal.at(program.source, directive)
             case goal if not (declares_vocabulary(directive) or imported_library(directive)):
                 refusal = Unsupported(f"this engine does not run the directive `:- {goal}.`")
                 raise refusal.at(program.source, directive)

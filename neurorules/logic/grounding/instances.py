@@ -49,6 +49,7 @@ def instances(solver: Solver, goal: Value, place: Node | None) -> Instances:
         elif (
             harm is Harm.LOSES_ANSWERS
             or has_general
+            or not answers
             or any(resolved(solver, atom, place)[0][atom] != ref for atom, ref in answers.items())
         ):
             raise no_answer(solver.source, place, f"{problem}, so its answers cannot be listed", advice)

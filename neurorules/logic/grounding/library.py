@@ -207,6 +207,6 @@ avg(Values, Mean) :- sum_list(Values, Sum), length(Values, Count), Mean is Sum /
 
 
 @cache
-def library(name: str) -> Program:
+def library_program(name: str) -> Program:
     text = {"lists": _LISTS, "apply": _APPLY, "cut": _CUT, "aggregate": _AGGREGATE}[name]
     return parse_program(text, f"library({name})")

@@ -71,6 +71,7 @@ class Equation(NamedTuple):
 
 
 class Relation(NamedTuple):
+    name: str
     function: Callable[..., Solutions]
     args: Values
     node: Node | None
@@ -112,12 +113,12 @@ class Predicate:
     """Rules that are loaded on first use.
 
     A disjunction or a negated conjunction in a body becomes a predicate too, under the signature of the
-    clause that it stands in.
+    clause that it stands in. `library` is empty for the program's own.
     """
 
     signature: Signature
     load: Callable[[], Sequence[Rule]]
-    in_library: bool = False
+    library: str = ""
     _rules: Sequence[Rule] | None = field(default=None, init=False)
     _index: _Index | None = field(default=None, init=False)
     _is_plain: bool | None = field(default=None, init=False)
@@ -153,7 +154,7 @@ class Computed(Predicate):
     """A built-in whose rules are worked out for each call."""
 
     def __init__(self, signature: Signature, rules_for: Callable[..., Sequence[Rule]]) -> None:
-        super().__init__(signature, tuple, in_library=True)
+        super().__init__(signature, tuple)
         self._rules_for = rules_for
 
     def candidates(self, args: Values) -> Sequence[Rule]:

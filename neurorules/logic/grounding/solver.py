@@ -17,6 +17,7 @@ from neurorules.logic.grounding.budget import GROUP_STEPS, NODE_STEPS, Budget, c
 from neurorules.logic.grounding.builder import Builder
 from neurorules.logic.grounding.choices import Draws
 from neurorules.logic.grounding.database import Database
+from neurorules.logic.grounding.early_uses import inherit_early_uses, note_builtin, note_closed_call
 from neurorules.logic.grounding.refusals import OTHER_ENGINE, Refusal, Unsupported
 from neurorules.logic.grounding.rules import (
     Apply,
@@ -36,14 +37,9 @@ from neurorules.logic.grounding.rules import (
 from neurorules.logic.grounding.tables import (
     Answer,
     Completion,
-    EarlyUse,
     Frame,
-    Harm,
     Proof,
     Table,
-    constrained,
-    harm_of_test,
-    note_early_use,
     possible_lists,
     solutions_of,
 )
@@ -191,6 +187,7 @@ class Solver:
         self.spend(frame.table.predicate, 1)
         if type(step) is Relation:
             args = self._arguments(frame.table, step.args, frame.bindings)
+            note_builtin(frame.table, frame.bindings, step.name, args, self._place)
             return self._match(frame, args, ((solution, TRUE) for solution in step.function(*args)))
         if type(step) is Negation:
             return self._negate(step, frame)
@@ -263,7 +260,7 @@ class Solver:
         if search:
             yield search
         if table.early_uses:
-            self._inherit_early_uses(frame, table, variables)
+            inherit_early_uses(frame, table, variables)
         if table.complete:
             for answer in table.answers.values():
                 if task := self._resume(frame, variables, answer, answer.ref):
@@ -280,16 +277,6 @@ class Solver:
                 if task := self._resume(frame, variables, answer, answer.provisional(self.builder)):
                     yield task
 
-    def _inherit_early_uses(self, frame: Frame, table: Table, variables: tuple[Var, ...]) -> None:
-        for variable, use in list((table.early_uses or {}).items()):
-            note_early_use(frame.table, frame.bindings, (variables[table.variables.index(variable)],), use)
-
-    def _note_closed_call(self, frame: Frame, step: Step, table: Table, variables: tuple[Var, ...]) -> None:
-        """A negation or a `findall` binds none of its variables, and so may speak of other instances."""
-        if variables and frame.table.variables and not frame.table.predicate.in_library:
-            use = EarlyUse(step.node or frame.table.node, Harm.LOSES_ANSWERS)
-            note_early_use(frame.table, frame.bindings, constrained(table, variables), use)
-
     def _possible(self, step: Possible, frame: Frame) -> Task:
         table, variables, search = self._table(step.predicate, step.args, frame.bindings, each_proof=False)
         if search:
@@ -297,7 +284,7 @@ class Solver:
         if not table.complete:
             self._place = step.node or frame.table.node
             raise Unsupported("the answers listed here depend on the clause that lists them")
-        self._inherit_early_uses(frame, table, variables)
+        inherit_early_uses(frame, table, variables)
         for answer in table.answers.values():
             if answer.ref != FALSE and (task := self._resume(frame, variables, answer, TRUE)):
                 yield task
@@ -306,7 +293,7 @@ class Solver:
         table, variables, search = self._table(step.predicate, step.args, frame.bindings, each_proof=False)
         if search:
             yield search
-        self._note_closed_call(frame, step, table, variables)
+        note_closed_call(frame, table, variables, step.node or frame.table.node)
         if not table.provable and table.complete:
             table.provable = self.builder.disjunction([answer.ref for answer in table.answers.values()])
         elif not table.provable:
@@ -324,8 +311,8 @@ class Solver:
     def _test(self, table: Table, step: Test, bindings: Bindings) -> Ref:
         args = self._arguments(table, step.args, bindings)
         verdict = step.function(*args)
-        if table.variables and not table.predicate.in_library and (harm := harm_of_test(step.name, args)):
-            note_early_use(table, bindings, args, EarlyUse(self._place, harm))
+        if table.variables:
+            note_builtin(table, bindings, step.name, args, self._place)
         if isinstance(verdict, bool):
             return TRUE if verdict else FALSE
         ref = self.builder.comparisons(verdict.comparisons)
@@ -356,7 +343,7 @@ class Solver:
         )
         if search:
             yield search
-        self._note_closed_call(frame, step, table, own)
+        note_closed_call(frame, table, own, step.node or frame.table.node)
         self._place = step.node or frame.table.node
         lists = possible_lists(solutions_of(table), self.builder, partial(self.spend, frame.table.predicate))
         results = (((items,), ref) for items, ref in lists if step.may_be_empty or type(items) is Compound)

@@ -15,7 +15,7 @@ from neurorules.logic.grounding.instances import instances
 from neurorules.logic.grounding.refusals import Refusal, Unsupported
 from neurorules.logic.grounding.rules import Rule
 from neurorules.logic.grounding.solver import Solver
-from neurorules.logic.grounding.terms import Value, make_list, name_and_args
+from neurorules.logic.grounding.terms import NIL, Value, name_and_args, renamed_apart
 from neurorules.logic.marginals import log_marginals
 
 _SUBQUERY = Signature("subquery", 2)
@@ -34,7 +34,9 @@ class Subqueries:
 
     def __call__(self, goal: Value, probability: Value, *evidence: Value) -> list[Rule]:
         """The facts of `subquery/2` or `subquery/3`. The program's own evidence plays no part."""
-        seen = list_items(evidence[0] if evidence else make_list([]), "subquery/3")
+        # The variables of a call are also those in which every table writes its answers.
+        goal, given = renamed_apart((goal, evidence[0] if evidence else NIL))
+        seen = list_items(given, "subquery/3")
         for term in (goal, *seen):
             if name_and_args(term) is None:
                 raise Refusal(f"subquery needs a goal, not {shown(term)}")
@@ -53,7 +55,8 @@ class Subqueries:
         walked = len(solver.builder.nodes) // 8 if solver.builder.reserved else 0
         solver.spend(solver.database.predicate(_SUBQUERY), _STEPS + 2 * len(formula.nodes) + walked)
         found = _probabilities(formula, [*map(moved, answers.values())], [*map(moved, observed)])
-        return [Rule((atom, stored(p), *evidence), ()) for atom, p in zip(answers, found, strict=True)]
+        facts = ((atom, stored(p)) for atom, p in zip(answers, found, strict=True))
+        return [Rule((*renamed_apart(fact), *evidence), ()) for fact in facts]
 
 
 def _probabilities(formula: Formula, roots: Sequence[Ref], evidence: Sequence[Ref]) -> list[float]:

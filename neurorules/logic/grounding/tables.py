@@ -9,11 +9,10 @@ from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
 from neurorules.language.syntax import Node
-from neurorules.logic.formula import FALSE, TRUE, Ref
+from neurorules.logic.formula import TRUE, Ref
 from neurorules.logic.grounding.arithmetic import symbolic_refusal
 from neurorules.logic.grounding.budget import NODE_STEPS
 from neurorules.logic.grounding.builder import Builder
-from neurorules.logic.grounding.builtins import undecided
 from neurorules.logic.grounding.refusals import Unsupported
 from neurorules.logic.grounding.rules import Predicate, Step
 from neurorules.logic.grounding.terms import (
@@ -24,11 +23,9 @@ from neurorules.logic.grounding.terms import (
     Value,
     Values,
     Var,
-    is_open,
     is_symbolic,
     renamed_apart,
     resolve,
-    variables_in,
 )
 
 # The conditions that a body has met so far, as a linked list with the latest first.
@@ -51,20 +48,6 @@ class Harm(IntEnum):
     INTENDED = 1  # programs use `==` and `atom/1` to tell such a variable from a value
     LETS_THROUGH = 2  # `\==` holds, even if the variable later gets the very value
     LOSES_ANSWERS = 3  # a negation or a `findall` speaks of all values at once
-
-
-_MATCHING = {"==": Harm.INTENDED, "\\==": Harm.LETS_THROUGH, "\\=": Harm.LOSES_ANSWERS}
-_ORDERING = ("@<", "@=<", "@>", "@>=")
-_TYPING = ("atom", "atomic", "callable", "compound", "float", "integer", "is_list", "number")
-
-
-def harm_of_test(name: str, args: Values) -> Harm | None:
-    """None if values for the test's variables could not change its verdict, or if it asks about just that."""
-    if name in _MATCHING:
-        return _MATCHING[name] if undecided(*args) else None
-    if name in _ORDERING:
-        return Harm.LOSES_ANSWERS if any(map(is_open, args)) and args[0] != args[1] else None
-    return Harm.INTENDED if name in _TYPING and type(args[0]) is Var else None
 
 
 class EarlyUse(NamedTuple):
@@ -132,39 +115,6 @@ class Table:
         self.provable = 0
         self.consumers.clear()
         self.complete = True
-
-
-def note_early_use(table: Table, bindings: Bindings, terms: Values, use: EarlyUse) -> None:
-    """Mark the call's variables that share one with `terms`, and likewise in the calls that wait for it."""
-    pending = [(table, bindings, terms)]
-    while pending:
-        table, bindings, terms = pending.pop()
-        unbound = set(variables_in(terms, bindings))
-        for place, variable in enumerate(table.variables):
-            known = table.early_uses and table.early_uses.get(variable)
-            if known and known.harm >= use.harm:
-                continue
-            if not unbound.isdisjoint(variables_in([variable], bindings)):
-                table.early_uses = {**(table.early_uses or {}), variable: use}
-                pending += [(frame.table, frame.bindings, (own[place],)) for frame, own in table.consumers]
-
-
-def constrained(table: Table, variables: tuple[Var, ...]) -> Values:
-    """Those of the caller's variables on whose values it depends whether the call has an answer."""
-    early = table.early_uses or {}
-    return tuple(
-        variable
-        for place, variable in enumerate(variables)
-        if not table.complete
-        or table.variables[place] in early
-        or any(_binds(answer.values, place) for answer in table.answers.values() if answer.ref != FALSE)
-    )
-
-
-def _binds(values: Values, place: int) -> bool:
-    return type(values[place]) is not Var or values[place] in variables_in(
-        values[:place] + values[place + 1 :]
-    )
 
 
 class Completion:

@@ -10,7 +10,7 @@ from neurorules.language.builtins import LIBRARIES
 from neurorules.language.parser import parse_program, parse_term
 from neurorules.logic.formula import Predicted
 from neurorules.logic.grounding import ground
-from neurorules.logic.grounding.library import library
+from neurorules.logic.grounding.library import library_program
 from neurorules.logic.query import query
 
 
@@ -20,13 +20,18 @@ def answers(text):
 
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_a_library_defines_what_it_lists(name):
-    public = {signature for signature in library(name).defined if not signature.name.startswith("$")}
+    public = {signature for signature in library_program(name).defined if not signature.name.startswith("$")}
     assert public == LIBRARIES[name] - {("member", 2), ("select_weighted", 5)}
 
 
 def test_messages_go_to_standard_error_with_control_characters_escaped(capsys):
     assert answers("q :- write('A b'), nl, debugprint('A b', [1]), writeln('\\u001b'). query(q).") == {"q": 1}
     assert capsys.readouterr() == ("", "A b\n'A b' [1]\n\\x1b\n")
+
+
+def test_a_subquery_may_have_an_answer_that_keeps_a_variable():
+    text = "0.5::a. p(_, b) :- a. q(X, Y, P) :- subquery(p(X, Y), P). query(q(_, _, _))."
+    assert answers(text) == {"q(X2,b,0.5)": 1}
 
 
 def test_a_cut_never_runs_the_rules_after_one_that_holds():
@@ -39,6 +44,7 @@ def test_a_cut_never_runs_the_rules_after_one_that_holds():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        (":- consult('facts.pl'). q.", "give that file too"),
         ("q :- cut(a).", r"add `:- use_module\(library\(cut\)\)"),
         ("q :- select_uniform(_, [a], _, _).", "needs an identifier, weights and values with no variables"),
         ("q :- select_weighted(1, [1, -1], [a, b], _, _).", "is not one weight of at least 0 for each"),
