@@ -204,7 +204,7 @@ def unknown_fails(program: Program) -> bool:
         match directive.goal:
             case Struct("unknown", (Struct("fail" | "error" as mode, ()),)):
                 fails = mode == "fail"
-            case Struct("consult" | "use_module", (Struct(_, ()) | String(),)):
+            case Struct("consult" | "use_module", (Struct(file, ()) | String(file),)) if file[-3:] != ".py":
                 advice = "remove this line, and give that file too: `neurorules query FILE OTHER_FILE`"
                 refusal = Unsupported(f"a program reads no file, so it cannot run `{directive}`", advice)
                 raise refusal.at(program.source, directive)
