@@ -18,7 +18,7 @@ from neurorules.tabular import verify as verifying
 from neurorules.tabular.monotone import Monotone
 from neurorules.tabular.never import Never
 from neurorules.tabular.rows import Rows
-from neurorules.tabular.usage import compared_columns
+from neurorules.tabular.usage import column_uses, compared_columns
 from neurorules.tabular.vocabulary import allowing, unknown_values, with_values
 
 
@@ -49,7 +49,7 @@ def verify(
     vocabulary = guarded.vocabulary
     asked = claim.program(guarded) if isinstance(claim, Never) else _reading(claim.column, vocabulary)
     if adapter.program.vocabulary is None:
-        vocabulary = _opened(vocabulary, asked)
+        vocabulary = _opened(vocabulary, asked, isinstance(claim, Monotone))
     if rows is not None:
         if table is not None:
             vocabulary, rows = _with_further_columns(vocabulary, rows, table, asked)
@@ -80,13 +80,15 @@ def _reading(name: str, vocabulary: Vocabulary) -> Program:
     )
 
 
-def _opened(vocabulary: Vocabulary, asked: Program) -> Vocabulary:
-    """A model with no directives does not know its columns' values, so the goal may name further ones."""
-    compared = compared_columns([asked])
+def _opened(vocabulary: Vocabulary, asked: Program, is_raised: bool) -> Vocabulary:
+    """A model with no directives does not know its columns' values, so the property may name further ones."""
+    compared, read = compared_columns([asked]), column_uses([asked])
 
     def opened(column: Column) -> Column:
-        numbers = all(not isinstance(value, str) or value.startswith("other") for value in column.values)
-        is_numeric = column.predicate in compared and column.kind is Kind.CATEGORICAL and numbers
+        words = [value for value in column.values if isinstance(value, str)]
+        if column.kind is not Kind.CATEGORICAL or not all(word.startswith("other") for word in words):
+            return column
+        is_numeric = column.predicate in compared or (is_raised and words and column.predicate in read)
         return replace(column, kind=Kind.NUMERIC, values=()) if is_numeric else column
 
     vocabulary = replace(vocabulary, columns=tuple(map(opened, vocabulary.columns)))

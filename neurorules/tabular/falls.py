@@ -30,6 +30,8 @@ from neurorules.tabular.rows import Rows
 from neurorules.tabular.space import PROOF_PIECES, RowSpace, space_of
 
 _PROOF_STEPS = 1000
+# A model with more guards gets fewer steps, since each costs more.
+_SMALL = 50
 
 
 def find_fall(climb: Climb) -> Rows | None:
@@ -100,7 +102,7 @@ def _by_solver(climb: Climb) -> Rows | None:
     below = [Struct("<", (cell(climb.column), cell(twin)))] if climb.is_summed else []
     conditions = [*climb.space.conditions, *twinned.values(), *below, *input_atoms(twin)]
     vocabulary = replace(model.vocabulary, columns=(*model.vocabulary.columns, *twins.values()))
-    prover = Prover(RowSpace(vocabulary, conditions), _PROOF_STEPS)
+    prover = Prover(RowSpace(vocabulary, conditions), _PROOF_STEPS * _SMALL // max(len(model.guards), _SMALL))
     own = climb.space.options[climb.name]
     order = np.argsort(climb.order(climb.space.rows({climb.name: own}, len(own))))
 

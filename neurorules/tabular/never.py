@@ -27,13 +27,17 @@ from neurorules.tabular.classes import class_goal, class_text
 from neurorules.tabular.conditions import columns_read, conditions, input_atoms, open_conditions, truths
 from neurorules.tabular.difference import decisive_columns
 from neurorules.tabular.model import GuardedModel, predicted, target_of
-from neurorules.tabular.prover import Prover
+from neurorules.tabular.prover import PROOF_STEPS, Prover
 from neurorules.tabular.rows import Rows, shown
 from neurorules.tabular.space import PROOF_PIECES, RowSpace, space_of
 from neurorules.tabular.vocabulary import respelt, unknown_values
 
 _HEAD = Struct("$never")
 _SOURCE = "<goal>"
+_SAMPLE = 5000
+# A step of the solver costs about the square of the number of guards, so a larger model gets fewer steps.
+_SMALL = 20
+_FIRST_WORK = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -132,17 +136,28 @@ class Goal:
 
     def counterexample(self) -> Rows | None:
         """None is the proof. A `LimitError` leaves the question open."""
-        space = self._space(PROOF_PIECES[0])
-        if not self.model.memberships and (space.arithmetic or not self.model.additive):
-            return self._by_solver(space)
-        for pieces in PROOF_PIECES if self.model.memberships else PROOF_PIECES[:1]:
-            rows, proved = self._by_bounds(BoxSearch(self._space(pieces)))
-            if proved:
-                return rows and rows.take(slice(1))
+        space, size = self._space(PROOF_PIECES[0]), max(len(self.model.guards), _SMALL)
+        suits_solver = not self.model.memberships and (space.arithmetic or not self.model.additive)
+        if suits_solver:
+            with suppress(LimitError):
+                return self._by_solver(space, _FIRST_WORK // size**2)
+        sample = space.sample(_SAMPLE)
+        if (breaking := self.breaking(sample)).any():
+            return sample.take(np.flatnonzero(breaking)[:1])
+        reason = LimitError("bounds on the fuzzy inputs cannot rule one out")
+        try:
+            for pieces in PROOF_PIECES if self.model.memberships else PROOF_PIECES[:1]:
+                rows, proved = self._by_bounds(BoxSearch(self._space(pieces)))
+                if proved:
+                    return rows and rows.take(slice(1))
+        except LimitError as limit:
+            reason = limit
         # Bounds say nothing of arithmetic across columns, and the solver nothing of fuzzy inputs.
-        if space.arithmetic and ((rows := self._by_solver(space)) is None or self.breaking(rows)[0]):
-            return rows
-        raise LimitError("bounds on the fuzzy inputs cannot rule one out")
+        if suits_solver or space.arithmetic:
+            rows = self._by_solver(space, PROOF_STEPS * _SMALL // size)
+            if rows is None or self.breaking(rows)[0]:
+                return rows
+        raise reason
 
     def _holds(self, rows: Rows, labels: np.ndarray) -> np.ndarray:
         vocabulary = Vocabulary(
@@ -154,8 +169,8 @@ class Goal:
     def _space(self, pieces: int) -> RowSpace:
         return space_of(self.model, also=self.conditions, pieces=pieces, vocabulary=self.vocabulary)
 
-    def _by_solver(self, space: RowSpace) -> Rows | None:
-        prover = Prover(space)
+    def _by_solver(self, space: RowSpace, steps: int) -> Rows | None:
+        prover = Prover(space, steps)
         for option, decided in zip(
             prover.options[self.target.predicate], prover.decisions(self.model), strict=True
         ):

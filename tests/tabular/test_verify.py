@@ -4,7 +4,7 @@ import pytest
 
 import neurorules as nr
 from neurorules.errors import NeurorulesWarning, ProgramError, SettingError
-from neurorules.tabular import boxes
+from neurorules.tabular import boxes, never
 from neurorules.tabular.monotone import Monotone
 from neurorules.tabular.rules import TableProgram
 from neurorules.tabular.verify import verify
@@ -108,6 +108,22 @@ def test_a_steep_slope_does_not_hide_a_small_drop_where_a_sum_crosses_its_limit(
     before, after = nr.predict(graph, {"x": [3.5, 3.501], "z": [0.5, 0.5]}).probabilities[:, 1]
     assert after < before
     assert not nr.verify(graph, increasing="x")
+
+
+def test_rules_with_no_directives_take_further_values_from_the_property():
+    program = nr.parse("y :- grade(1), town(york).")
+    assert nr.verify(program, never="y, grade(G), G > 1")
+    assert nr.verify(program, never="y, town(leeds)")
+    assert [row["grade"] for row in nr.verify(program, decreasing="grade").counterexample] == [0, 1]
+
+
+@pytest.mark.slow
+def test_where_the_solver_gives_up_a_sample_and_bounds_settle_a_goal(monkeypatch):
+    monkeypatch.setattr(never, "_FIRST_WORK", 0)
+    monkeypatch.setattr(never, "PROOF_STEPS", 0)
+    program = nr.parse(" ".join(f"0.1::y :- x{n}." for n in range(8)))
+    assert sum(nr.verify(program, never="y").counterexample.values()) >= 7
+    assert nr.verify(program, never="y, \\+ x0, \\+ x1")
 
 
 def test_a_goal_that_no_row_could_satisfy_is_proved_with_a_caveat():

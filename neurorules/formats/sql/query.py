@@ -36,8 +36,9 @@ class SqlSettings:
 
     def __post_init__(self) -> None:
         dialects = sorted(each.value for each in sqlglot.Dialects if each.value)
+        object.__setattr__(self, "dialect", self.dialect.lower())
         if self.dialect not in dialects:
-            meant = nearest(self.dialect.lower(), dialects)
+            meant = nearest(self.dialect, dialects)
             advice = f"Did you mean {meant}?" if meant else f"The dialects are {', '.join(dialects)}."
             raise SettingError(f"there is no SQL dialect {self.dialect!r}. {advice}")
         if not all((self.table, *self.keep)):
