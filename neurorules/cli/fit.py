@@ -9,7 +9,7 @@ import click
 
 from neurorules.cli.output import FILE, emit, json_option, note, output_option
 from neurorules.cli.query import budget_options
-from neurorules.cli.tables import open_table, reading_options
+from neurorules.cli.tables import open_table, reading_options, table_layout
 from neurorules.files import check_destination, check_ending
 from neurorules.formats.evidence import is_evidence_file
 from neurorules.logic.fitting import RESTARTS
@@ -42,8 +42,10 @@ def fit(
     if output is not None:
         check_destination(output, program, *examples)
         check_ending(output, "a program", ".nr", ".pl")
-    is_table = len(examples) == 1 and not is_evidence_file(examples[0])
-    result = fitting.fit(program, open_table(examples[0]) if is_table else examples, **settings)
+    if len(examples) == 1 and not is_evidence_file(examples[0]):
+        result = fitting.fit(program, open_table(examples[0]), **settings)
+    else:
+        result = fitting.fit(program, examples, encoding=table_layout().encoding, **settings)
     if output is not None:
         save(result.program, output)
     if output is None and not as_json:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from neurorules.cli.output import FILE, emit, json_option, semantics_option
+from neurorules.cli.output import FILE, emit, encoding_option, json_option, semantics_option
 from neurorules.errors import SettingError
 from neurorules.logic.graph import COMPILE_BUDGET
 from neurorules.logic.grounding import DEFAULT_BUDGET
@@ -83,8 +83,11 @@ def budget_options(function: _Function) -> _Function:
     help="With --engine problog: when to give up.",
 )
 @semantics_option
+@encoding_option
 @json_option
-def query(models: tuple[Path, ...], semantics: str | None, as_json: bool, **settings: Any) -> None:
+def query(
+    models: tuple[Path, ...], semantics: str | None, encoding: str | None, as_json: bool, **settings: Any
+) -> None:
     """Answer a program's queries, or give each argument's strength.
 
     Probabilities are conditional on the program's evidence. Several files count as one program.
@@ -93,4 +96,5 @@ def query(models: tuple[Path, ...], semantics: str | None, as_json: bool, **sett
     for name in ("samples", "time_limit", "seed"):
         if source(name) is ParameterSource.COMMANDLINE and not settings["approximate"]:
             raise SettingError(f"--{name.replace('_', '-')} is for estimates: add --approximate")
-    emit(querying.query([as_model(each, semantics=semantics) for each in models], **settings), as_json)
+    loaded = [as_model(each, encoding=encoding, semantics=semantics) for each in models]
+    emit(querying.query(loaded, **settings), as_json)

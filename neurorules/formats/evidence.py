@@ -42,12 +42,12 @@ def is_evidence_file(path: PathLike) -> bool:
 
 
 @collector_paused()
-def read_evidence(paths: Sequence[PathLike], program: Program, budget: int) -> Examples:
+def read_evidence(paths: Sequence[PathLike], program: Program, budget: int, encoding: str | None) -> Examples:
     """The examples that observe something. Each atom must be one of `program`'s."""
     reader = _Reader(program, budget)
     places: list[str] = []
     found: dict[int, dict[int, bool]] = defaultdict(dict)
-    for name, line, text in (block for path in paths for block in _blocks(path)):
+    for name, line, text in (block for path in paths for block in _blocks(path, encoding)):
         if seen := reader.example(text, name, line):
             first_line = line + text[: len(text) - len(text.lstrip())].count("\n")
             for atom, truth in seen:
@@ -69,9 +69,9 @@ def read_evidence(paths: Sequence[PathLike], program: Program, budget: int) -> E
     return Examples(names, len(places), observed, places.__getitem__)
 
 
-def _blocks(path: PathLike) -> Iterator[tuple[str, int, str]]:
+def _blocks(path: PathLike, encoding: str | None) -> Iterator[tuple[str, int, str]]:
     """The file's name, and each example's first line and text."""
-    source, line = make_source(read_text(path), os.fspath(path)), 1
+    source, line = make_source(read_text(path, encoding), os.fspath(path)), 1
     for text in _SEPARATOR.split(source.text):
         yield source.name, line, text
         line += text.count("\n") + 1

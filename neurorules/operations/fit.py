@@ -20,13 +20,15 @@ def fit(
     *,
     restarts: int = fitting.RESTARTS,
     seed: int = 0,
+    encoding: str | None = None,
     max_steps: int = DEFAULT_BUDGET,
     compile_budget: int = COMPILE_BUDGET,
 ) -> fitting.FittedProgram:
     """The program with the `t(...)` probabilities under which the examples are most likely.
 
     `examples` is an evidence file of `problog lfi`, a list of such files, or a table with one row for each
-    example. The search runs from the stated starts, and from `restarts` random ones.
+    example. The search runs from the stated starts, and from `restarts` random ones. `encoding` is that
+    of the program's file and the evidence files.
 
     >>> print(fit(parse("t(_)::rain."), {"rain": [True, False, False, False]}).program)
     0.25::rain.
@@ -39,10 +41,10 @@ def fit(
     ):
         if not isinstance(value, int) or value < least:
             raise SettingError(f"{name} must be a whole number of at least {least}, not {value!r}")
-    rules = as_model(program).rules("fitted")
+    rules = as_model(program, encoding=encoding).rules("fitted")
     return fitting.fit(
         rules,
-        _read(examples, rules, max_steps),
+        _read(examples, rules, max_steps, encoding),
         restarts=restarts,
         seed=seed,
         max_steps=max_steps,
@@ -50,12 +52,12 @@ def fit(
     )
 
 
-def _read(examples: Any, program: Program, budget: int) -> fitting.Examples:
+def _read(examples: Any, program: Program, budget: int, encoding: str | None) -> fitting.Examples:
     paths = examples if isinstance(examples, list | tuple) else [examples]
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
         tables = [path for path in paths if not is_evidence_file(path)]
         if not tables:
-            return read_evidence(paths, program, budget)
+            return read_evidence(paths, program, budget, encoding)
         if len(paths) > 1:
             raise SettingError(f"{os.fspath(tables[0])} is a table: fit to one table, or to evidence files")
         (examples,) = tables

@@ -117,3 +117,10 @@ def test_a_table_about_something_else_is_refused():
         nr.fit(nr.parse(PROGRAM), {"snow": [True]})
     with pytest.raises(DataError, match=r"row 2.*maybe.*neither"):
         nr.fit(nr.parse(PROGRAM), {"rain": ["yes", "maybe"]})
+
+
+def test_a_stated_encoding_reads_the_program_and_the_evidence(folder):
+    (folder / "model.pl").write_bytes("t(_)::town('Łódź'). query(town(_)).".encode("cp1250"))
+    (folder / "seen.ev").write_bytes("evidence(town('Łódź')).".encode("cp1250"))
+    assert run("fit", "model.pl", "seen.ev", "--encoding", "cp1250").stdout.startswith("1.0::town('Łódź').")
+    assert run("query", "model.pl", "--encoding", "cp1250").stdout == "town('Łódź'): 0.5\n"

@@ -67,7 +67,7 @@ def test_an_argument_graph_gives_its_strengths(saved, engine):
         ("0.5::a. evidence(a). evidence(a, false). query(a).", [], "contradictory evidence"),
         ("a.", ["-q", "3"], "a query is an atom"),
         ("a. query(a).", ["--explain", "--engine", "problog"], "explanations come from our own engine"),
-        (GRAPH, ["--explain"], "this is an argument graph"),
+        (GRAPH, ["--explain"], "not for argument graphs"),
     ],
 )
 def test_a_refusal_is_one_message_with_status_2(saved, text, flags, message):
