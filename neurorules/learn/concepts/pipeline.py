@@ -12,11 +12,13 @@ from itertools import compress
 
 import numpy as np
 import torch
+from sklearn.preprocessing import scale
 from torch import Tensor, nn
 
 from neurorules.errors import DataError, LimitError, NeurorulesWarning
 from neurorules.learn.concepts.cases import Case, Evidence, find_cases
 from neurorules.learn.concepts.examples import ConceptExamples, Targets, default_encoder
+from neurorules.learn.concepts.filling import filled
 from neurorules.learn.concepts.known import Known, read_known
 from neurorules.learn.concepts.local_rules import Reader
 from neurorules.learn.concepts.objective import Objective
@@ -66,6 +68,8 @@ class Pipeline:
             self.networks = model._networks.to(self.device)
             known = self._apply_known()
             self.objective = Objective(self.networks, self.examples, settings, self.split.training)
+            self.concepts = self._filled_concepts()
+            self.objective.concepts = self.concepts.to(self.device)
             loop = self._loop()
             if settings.start is None:
                 model.history = self._train_reasoner(loop)
@@ -141,6 +145,19 @@ class Pipeline:
             message = f"no example has a label for {names}, so nothing ties that name to its network"
             warnings.warn(message, NeurorulesWarning, stacklevel=6)
 
+    def _filled_concepts(self) -> Tensor:
+        concepts, array = self.examples.concepts, self.examples.inputs.array
+        if not concepts.isnan().any():
+            return concepts
+        clues = [self.examples.targets.distributions(torch.arange(len(concepts))).flatten(1)]
+        if array is not None and array.dim() == 2:
+            clues.append(torch.from_numpy(scale(array.double().cpu().numpy())).float())
+        elif getattr(self.model.network.encoder, "frozen", False):
+            clues.append(self.objective.all_features())
+        return torch.from_numpy(
+            filled(concepts.numpy(), torch.cat(clues, dim=1).double().numpy(), self.split.training.numpy())
+        )
+
     def _loop(self) -> EarlyStopping:
         settings, examples, network = self.settings, self.examples, self.model.network
         data = examples.inputs.array, examples.concepts, examples.targets.values
@@ -185,7 +202,7 @@ class Pipeline:
         rows = self.split.training[:_MOST_SEARCHED]
         read, labels = self.objective.perceive(rows), self.labels[rows.numpy()]
         truths, right = self._truths(rows, read), read.scores.argmax(dim=2).numpy() == labels
-        labelled = ~self.examples.concepts[rows].isnan().any(dim=1).numpy()
+        labelled = ~self.concepts[rows].isnan().any(dim=1).numpy()
         shared = len(self.model.class_names), self._optimism(right), self.settings.tolerance
         evidence = [
             Evidence(truths.numpy(), labelled, own, reasoned, *shared)
@@ -212,7 +229,7 @@ class Pipeline:
 
     def _truths(self, rows: Tensor, read: Perception) -> Tensor:
         """The concepts' labels where there are any, and else what the network reads."""
-        known = self.examples.concepts[rows]
+        known = self.concepts[rows]
         return torch.where(known.isnan(), read.truths, known)
 
     def _optimism(self, right: np.ndarray) -> float:

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from neurorules.errors import DataError, SettingError
 from neurorules.formats.images import checked_labels
+from neurorules.language.matching import find_name
 from neurorules.language.naming import predicate_names
 from neurorules.language.spelling import nearest
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary
@@ -128,8 +129,8 @@ def _check_distinct(setting: str, names: Sequence[Value], count: int) -> None:
 
 
 def place_of(name: str, names: Sequence[str], kind: str) -> int:
-    if name in names:
-        return names.index(name)
+    if (place := find_name(str(name), names)) is not None:
+        return place
     meant = nearest(str(name), names)
     advice = f"Did you mean {meant!r}?" if meant else f"The {kind}s are {listed(list(names), 12)}."
     raise SettingError(f"there is no {kind} {name!r}. {advice}")
