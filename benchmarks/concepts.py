@@ -16,7 +16,7 @@ import numpy as np
 
 import neurorules as nr
 from neurorules.experiments.baselines import reasoner_judge, sensitivity
-from neurorules.experiments.dcr import PAPER, Experiment, generated_experiment
+from neurorules.experiments.dcr import PAPER, Experiment, GeneratedStudy
 from neurorules.experiments.molecules import MoleculeStudy, check_groups
 
 TEMPERATURES = (0.1, 0.5, 1, 2, 10)
@@ -79,7 +79,7 @@ def run(task: str, seed: int) -> None:
         ours, theirs = study.experiment(), study.experiment(context=False)
         study_molecules(study, ours)
     else:
-        ours, theirs = (generated_experiment(task, seed, recipe=recipe) for recipe in ("joint", "paper"))
+        ours, theirs = (GeneratedStudy(task, seed, recipe=recipe).experiment for recipe in ("joint", "paper"))
     for row, experiment in ((OURS, ours), (THEIRS, theirs)):
         record(row, task, experiment.figures()._asdict())
         study_flips(row, task, experiment)

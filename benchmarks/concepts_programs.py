@@ -30,7 +30,7 @@ from neurorules.learn.concepts.pipeline import Pipeline
 from neurorules.learn.concepts.settings import ConceptSettings
 from neurorules.learn.concepts.training import concept_examples
 from neurorules.learn.run import Run
-from neurorules.learn.training.loop import EarlyStopping, Epoch, hold_out, seeded
+from neurorules.learn.training.loop import EarlyStopping, hold_out, seeded
 from neurorules.models.concepts.inputs import Inputs
 from neurorules.models.concepts.networks import Perception, evaluating
 from neurorules.nn.devices import as_device
@@ -41,24 +41,7 @@ FEW = 0.1
 Figures = dict[str, float]
 
 
-class Recorded(Pipeline):
-    """The learner itself. It keeps the DCR network as it was before any rule was sought, and when."""
-
-    def _train_reasoner(self, loop: EarlyStopping) -> list[Epoch]:
-        history = super()._train_reasoner(loop)
-        self.dcr, self.dcr_done = copy.deepcopy(self.model), time.process_time()
-        return history
-
-
 class SearchAlone(Pipeline):
-    """The search gets no rules from the reasoner. The first stage is that of `first`."""
-
-    first: Recorded
-
-    def _train_reasoner(self, loop: EarlyStopping) -> list[Epoch]:
-        self.networks.load_state_dict(self.first.dcr._networks.state_dict())
-        return self.first.model.history
-
     def candidates(self, read: Perception, place: int) -> list[Any]:
         return []
 
@@ -81,19 +64,22 @@ class SoftmaxTargets(Targets):
         return functional.cross_entropy(logits, self.values[batch]), logits.softmax(dim=1)
 
 
-class SoftmaxGate(Pipeline):
+class SoftmaxGate(SearchAlone):
     def new_reasoner(self, size: int) -> Any:
         self.examples = replace(self.examples, targets=SoftmaxTargets(**vars(self.examples.targets)))
         return Softmax(self.examples.concepts.shape[1], size, self.examples.targets.outputs)
-
-    def candidates(self, read: Perception, place: int) -> list[Any]:
-        return []
 
 
 def pipeline(kind: type[Pipeline], task: Task, seed: int, **settings: Any) -> Any:
     torch.manual_seed(seed)
     chosen = ConceptSettings(encoder=task.encoder(), **task.settings, **settings)
     return kind(concept_examples(*task.train), chosen, Run(seed=seed))
+
+
+def learned(kind: type[Pipeline], task: Task, seed: int, **settings: Any) -> nr.ConceptModel:
+    own = pipeline(kind, task, seed, **settings)
+    own.train_network()
+    return own.learn_program()
 
 
 def sure_rules(model: nr.ConceptModel) -> set[str]:
@@ -172,31 +158,30 @@ def tree_figures(task: Task, seed: int) -> Figures:
 
 def run(name: str, task: Task, seed: int, variants: list[str]) -> Iterator[tuple[str, Figures]]:
     if {"program", "search", "few"} & set(variants):
-        start, first = time.process_time(), pipeline(Recorded, task, seed)
-        model = first.learn().model
-        total, dcr = time.process_time() - start, first.dcr_done - start
-        yield "program", program_figures(model, task) | {"CPU-seconds": total, "times DCR's": total / dcr}
-        yield "DCR network", network_figures(first.dcr, task)
+        own, start = pipeline(Pipeline, task, seed), time.process_time()
+        dcr = own.train_network()
+        first, alone = time.process_time() - start, copy.deepcopy(own)
+        yield "DCR network", network_figures(dcr, task)
+        start, model = time.process_time(), own.learn_program()
+        total = first + time.process_time() - start
+        yield "program", program_figures(model, task) | {"CPU-seconds": total, "times DCR's": total / first}
     if "search" in variants:
-        alone = pipeline(SearchAlone, task, seed)
-        alone.first = first
-        found = alone.learn().model
-        yield (
-            "rules from the search alone",
-            program_figures(found, task) | {"same rules": found.program == model.program},
-        )
+        alone.__class__ = SearchAlone  # the same trained network
+        found = alone.learn_program()
+        same = set(found.program.clauses) == set(model.program.clauses)
+        yield "rules from the search alone", program_figures(found, task) | {"same rules": same}
     if "sparse" in variants:
         yield (
             "candidates at τ = 1",
-            program_figures(pipeline(Pipeline, task, seed, temperature=1).learn().model, task),
+            program_figures(learned(Pipeline, task, seed, temperature=1), task),
         )
     if "softmax" in variants:
         yield (
             "softmax for the reasoner",
-            program_figures(pipeline(SoftmaxGate, task, seed).learn().model, task),
+            program_figures(learned(SoftmaxGate, task, seed), task),
         )
     if "few" in variants and task.test.concepts is not None:
-        few = pipeline(Pipeline, task.with_few_labels(FEW, seed), seed).learn().model
+        few = learned(Pipeline, task.with_few_labels(FEW, seed), seed)
         yield (
             "concept labels on 10%",
             program_figures(few, task) | {"same rules": sure_rules(few) == sure_rules(model)},
@@ -204,7 +189,7 @@ def run(name: str, task: Task, seed: int, variants: list[str]) -> Iterator[tuple
     if "paper" in variants and task.test.concepts is not None:
         yield (
             "the paper's DCR",
-            network_figures(pipeline(Pipeline, task, seed, recipe="paper").learn().model, task),
+            network_figures(pipeline(Pipeline, task, seed, recipe="paper").train_network(), task),
         )
     if "tree" in variants:
         yield "bottleneck and tree", tree_figures(task, seed)
@@ -244,7 +229,7 @@ if __name__ == "__main__":
     if "pretrained" in arguments.tasks and arguments.weights is None:
         parser.error("pretrained needs --weights")
     tasks, results = TASKS | {"pretrained": lambda seed: digits_by_resnet(arguments.weights)}, []
-    pipeline(Pipeline, TASKS["xor"](0), 0, epochs=1).learn()  # torch loads much on first use
+    learned(Pipeline, TASKS["xor"](0), 0, epochs=1)  # torch loads much on first use
     for title in arguments.tasks:
         for number in arguments.seeds:
             for label, own in run(title, tasks[title](number), number, arguments.variants):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -22,8 +23,12 @@ from neurorules.experiments.baselines import (
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Value
 from neurorules.learn.concepts.explanations import Explanations, explain_reasoner
+from neurorules.learn.concepts.pipeline import Pipeline
+from neurorules.learn.concepts.settings import ConceptSettings
 from neurorules.learn.concepts.summary import ConceptSummary, roc_auc
-from neurorules.learn.concepts.training import learn_concepts
+from neurorules.learn.concepts.training import concept_examples
+from neurorules.learn.run import Run
+from neurorules.models.concepts.model import ConceptModel
 from neurorules.nn.reasoner import ConceptReasoner
 
 TASKS = {"xor": generated.concept_xor, "trigonometry": generated.trigonometry, "dot": generated.dot}
@@ -108,9 +113,26 @@ class Experiment:
         )
 
 
-def generated_experiment(name: str, seed: int, **settings: Any) -> Experiment:
-    """3,000 examples: 70% to train on, 10% to stop on and 20% to test on."""
-    train, test = TASKS[name](seed=seed).split(TRAINING_SHARE)
-    model = learn_concepts(train.inputs, train.concepts, train.labels, seed=seed, **settings)
-    first, second = (Part(*model.encode(part.inputs), part.labels, part.concepts) for part in (train, test))
-    return Experiment(model.network.reasoner, first, second, list(model.concept_names), seed, train.known)
+class GeneratedStudy:
+    """3,000 examples: 70% to train on, 10% to stop on and 20% to test on.
+
+    The `experiment` is on the DCR network alone, as in the paper. The `model` adds the program to it.
+    """
+
+    def __init__(self, name: str, seed: int, **settings: Any) -> None:
+        train, self.test = TASKS[name](seed=seed).split(TRAINING_SHARE)
+        examples = concept_examples(train.inputs, train.concepts, train.labels)
+        self._pipeline = Pipeline(examples, ConceptSettings(**settings), Run(seed=seed, progress=True))
+        model = self._pipeline.train_network()
+        first, second = (
+            Part(*model.encode(part.inputs), part.labels, part.concepts) for part in (train, self.test)
+        )
+        reasoner = copy.deepcopy(model.network.reasoner)
+        self.experiment = Experiment(reasoner, first, second, list(model.concept_names), seed, train.known)
+
+    @cached_property
+    def model(self) -> ConceptModel:
+        return self._pipeline.learn_program()
+
+    def test_arrays(self) -> dict[str, np.ndarray]:
+        return {"inputs": self.test.inputs, "labels": self.test.labels, "concepts": self.test.concepts}

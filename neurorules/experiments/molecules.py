@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 
 from neurorules.datasets import Molecules
 from neurorules.experiments.dcr import TRAINING_SHARE, Experiment, Part
@@ -16,7 +17,9 @@ from neurorules.language.syntax import Struct, negation
 from neurorules.learn.concepts.graphs import GraphConcepts, learn_graph_concepts
 from neurorules.learn.concepts.programs import run_program
 from neurorules.learn.concepts.summary import roc_auc
-from neurorules.learn.concepts.training import learn_reasoner
+from neurorules.learn.concepts.training import learn_concepts, learn_reasoner
+from neurorules.models.concepts.model import ConceptModel
+from neurorules.nn.graph_encoder import graph_batch
 
 # Each group is known by the atom that only it has.
 _GROUPS = {"NO2": "O", "NH2": "H"}
@@ -39,6 +42,20 @@ class MoleculeStudy:
     @cached_property
     def concepts(self) -> GraphConcepts:
         return learn_graph_concepts(*self.parts[0], node_names=self.molecules.atoms, seed=self.seed)
+
+    @cached_property
+    def model(self) -> ConceptModel:
+        graphs, labels = self.parts[0]
+        names = np.unique(self.molecules.labels)[labels]
+        return learn_concepts(graphs, self.concepts, names, target="class", seed=self.seed)
+
+    def test_arrays(self) -> dict[str, np.ndarray]:
+        graphs, labels = self.parts[1]
+        joined = graph_batch(graphs, torch.device("cpu"))
+        arrays = {"inputs": joined.x, "edge_index": joined.edge_index, "batch": joined.batch}
+        return {name: each.numpy() for name, each in arrays.items()} | {
+            "labels": np.unique(self.molecules.labels)[labels]
+        }
 
     def head_auc(self) -> float | None:
         graphs, labels = self.parts[1]

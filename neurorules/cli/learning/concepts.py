@@ -19,7 +19,6 @@ from neurorules.files import check_destination, write_text
 from neurorules.language.printer import comment
 
 if TYPE_CHECKING:
-    from neurorules.learn.concepts.summary import ConceptSummary
     from neurorules.models.concepts.data import ConceptData
     from neurorules.models.concepts.model import ConceptModel
 
@@ -176,6 +175,9 @@ def _read(
 
 
 def _finish(job: Job, model: ConceptModel) -> TextResult:
+    from neurorules.learn.concepts.summary import summary_on
+    from neurorules.models.data import DataFile
+
     if job.output is not None and job.output.suffix.lower() in (".nr", ".pl"):
         write_text(job.output, str(model.program))
     elif job.output is not None:
@@ -184,7 +186,7 @@ def _finish(job: Job, model: ConceptModel) -> TextResult:
     lines = f"Held out of training: {model.summary}".split("\n")
     content = model.summary.as_dict() | {"validation_accuracy": model.summary.accuracy, "test_accuracy": None}
     if job.test is not None:
-        tested = _tested(model, job.test)
+        tested = summary_on(model, DataFile(job.test, table_layout()))
         lines += f"On {job.test}: {tested}".split("\n")
         content |= tested.as_dict() | {"test_accuracy": tested.accuracy}
     rules = model._rules
@@ -198,20 +200,3 @@ def _finish(job: Job, model: ConceptModel) -> TextResult:
     # With no file to write, all that is printed is a program that can be saved as it is.
     lines = list(map(comment, lines)) if job.output is None else [*lines, f"Model: {job.output}"]
     return TextResult("\n".join([str(model.program), *lines]), content)
-
-
-def _tested(model: ConceptModel, path: Path) -> ConceptSummary:
-    import numpy as np
-
-    from neurorules.errors import DataError
-    from neurorules.learn.concepts.summary import model_summary
-    from neurorules.models.concepts.adapter import ConceptAdapter
-    from neurorules.models.data import DataFile
-
-    parts = [
-        ConceptAdapter(model).bind(DataFile(path, table_layout()), target=name) for name in model.targets
-    ]
-    labels = [part.labels for part in parts if part.labels is not None]
-    if len(labels) < len(parts):
-        raise DataError(f"{path} has no labels to test on")
-    return model_summary(model, parts[0].read, np.column_stack(labels), parts[0].concepts)

@@ -36,6 +36,7 @@ from neurorules.learn.rules.search import Rule
 from neurorules.learn.run import require_count
 from neurorules.models.concepts import arguments
 from neurorules.models.concepts.inference import Decisions
+from neurorules.models.concepts.program import place_of
 from neurorules.nn.reasoner import ConceptReasoner
 
 
@@ -249,7 +250,7 @@ class Explanations:
         )
 
     def _flipping_order(self, example: int, fixed: Collection[str]) -> list[int]:
-        held = {arguments.place_of(name, self._names, "concept") for name in fixed}
+        held = {place_of(name, self._names, "concept") for name in fixed}
         obstacles = self._reader.obstacles(self._embeddings[example], self._truths[example])
         # A label that is false can only become true by way of its rule's false literals.
         denied = self._reader.output is not None and self._predicted[example] == 0

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from neurorules.language.checks import undefined_calls
 from neurorules.language.goals import is_question, never_holds
 from neurorules.language.program import Program
-from neurorules.language.spelling import nearest
 from neurorules.language.syntax import (
     Clause,
     Signature,
@@ -18,13 +17,14 @@ from neurorules.language.syntax import (
     rule,
     variables,
 )
-from neurorules.language.vocabulary import value_term
 from neurorules.learn.concepts.cases import Case
 from neurorules.learn.rules.search import Literal
+from neurorules.models.concepts.columns import with_atoms, without_example
+from neurorules.models.concepts.inference import Inference
 from neurorules.models.concepts.program import (
     ConceptProgram,
     X,
-    with_atoms,
+    is_neural,
 )
 from neurorules.tabular.classes import class_atoms
 from neurorules.words import listed
@@ -42,18 +42,29 @@ class Known:
     clauses: tuple[Clause, ...] = ()
     goals: tuple[tuple[int, Struct], ...] = ()
 
+    @property
+    def concluded(self) -> set[int]:
+        return {case.classes[0] for case in self.cases} | {label for label, _ in self.goals}
+
+
+def is_whole(known: Program, names: ConceptProgram) -> bool:
+    """Whether it leaves no rule to learn: it asks the reasoner itself, or gives a class in every case."""
+    if any(is_neural(clause) and len(clause.heads[0].atom.args) > 1 for clause in known.clauses):
+        return True
+    if not all((name, 2) in known.defined for name in names.targets):
+        return False
+    return bool((Inference(replace(names, program=known).checked()).totals() > 1 - 1e-12).all())
+
 
 def read_known(known: Program, names: ConceptProgram) -> list[Known]:
     """For each target. The rules may be over `concept(X)`, or over plain `concept` as for a table."""
-    clauses = names.without_example(c for c in known.clauses if not (is_question(c) or never_holds(c)))
+    clauses = without_example(
+        names, [c for c in known.clauses if not (is_neural(c) or is_question(c) or never_holds(c))]
+    )
     flat = Program(tuple(clauses), known.source)
-    for call in undefined_calls(flat):
-        if call.args or call.name not in names.concepts:
-            meant = nearest(call.name, names.concepts)
-            advice = (
-                f"did you mean {meant}?" if meant else f"the concepts are {listed(list(names.concepts), 12)}"
-            )
-            raise known.source.error(call, f"{call.name} is not a concept, and no rule defines it", advice)
+    names.check_calls(
+        known, (call for call in undefined_calls(flat) if call.args or call.name not in names.concepts)
+    )
     if defined := [clause for clause in clauses if clause.heads[0].atom in map(Struct, names.concepts)]:
         raise known.source.error(
             defined[0], "a known rule cannot define a concept", "it must conclude a class"
@@ -75,14 +86,12 @@ def _known_for(flat: Program, names: ConceptProgram, place: int) -> Known:
     assert target is not None
     if not flat.clauses:
         return Known()
+    for atom in (head.atom for clause in flat.clauses for head in clause.heads):
+        if atom.signature == (target.predicate, 1):
+            names.check_class(flat, atom, atom.args[0])
     goals = {atom: label for label, atom in enumerate(class_atoms(flat, target)) if atom is not None}
     if len(names.classes) == 2 and (f"not_{target.predicate}", 0) in flat.defined and 0 not in goals.values():
         goals[Struct(f"not_{target.predicate}")] = 0
-    for clause in flat.clauses:
-        atom = clause.heads[0].atom
-        if atom.name == target.predicate and atom not in goals and not variables(atom):
-            classes = listed([str(value_term(value)) for value in names.classes], 12)
-            raise flat.source.error(atom, f"{atom} is not a class", f"the classes are {classes}")
     literals: dict[Term, Literal] = {Struct(name): Literal(k) for k, name in enumerate(names.concepts)}
     literals |= {negation(atom): Literal(literal.concept, False) for atom, literal in literals.items()}
     own = [c for c in flat.clauses if c.heads[0].atom.name not in set(names.targets) - {target.predicate}]

@@ -19,7 +19,7 @@ from neurorules.errors import DataError, LimitError, NeurorulesWarning
 from neurorules.learn.concepts.cases import Case, Evidence, find_cases
 from neurorules.learn.concepts.examples import ConceptExamples, Targets, default_encoder
 from neurorules.learn.concepts.filling import filled
-from neurorules.learn.concepts.known import Known, read_known
+from neurorules.learn.concepts.known import Known, is_whole, read_known
 from neurorules.learn.concepts.local_rules import Reader
 from neurorules.learn.concepts.objective import Objective
 from neurorules.learn.concepts.probe import fit_probe, refit_probe
@@ -28,12 +28,11 @@ from neurorules.learn.concepts.settings import ConceptSettings
 from neurorules.learn.concepts.summary import ConceptSummary, model_summary
 from neurorules.learn.concepts.writing import known_chances, program_of
 from neurorules.learn.rules.search import Rule
-from neurorules.learn.run import Learned, Run
+from neurorules.learn.run import Run
 from neurorules.learn.training.checkpoint import Checkpoint
 from neurorules.learn.training.loop import EarlyStopping, Epoch, hold_out, seeded
 from neurorules.models.concepts.model import ConceptModel
 from neurorules.models.concepts.networks import Perception
-from neurorules.models.concepts.program import is_neural
 from neurorules.nn.devices import as_device
 from neurorules.nn.embedding import ConceptEmbedding, ConceptNetwork, GivenConcepts
 from neurorules.nn.encoders import count_features
@@ -60,28 +59,35 @@ class Pipeline:
         self.device = as_device(run.device)
         self.labels = examples.targets.distributions(torch.arange(len(examples.inputs))).argmax(dim=2).numpy()
 
-    def learn(self) -> Learned[ConceptModel, ConceptSummary]:
+    def train_network(self) -> ConceptModel:
+        """The first stage: the model with its DCR network trained, and no learned rules yet."""
         settings = self.settings
         with seeded(self.run.seed, self.device):
             self.split = hold_out(len(self.labels), settings.validation)
-            self.model = model = copy.deepcopy(settings.start) or self.new_model()
-            self.networks = model._networks.to(self.device)
-            known = self._apply_known()
+            self.model = copy.deepcopy(settings.start) or self.new_model()
+            self.networks = self.model._networks.to(self.device)
             self.objective = Objective(self.networks, self.examples, settings, self.split.training)
             self.concepts = self._filled_concepts()
             self.objective.concepts = self.concepts.to(self.device)
-            loop = self._loop()
+            self.known = self._apply_known()
+            self.loop = self._loop()
             if settings.start is None:
-                model.history = self._train_reasoner(loop)
+                self.model.history = self._train_reasoner(self.loop)
+        return self.model
+
+    def learn_program(self) -> ConceptModel:
+        """The second stage, which changes the model of the first."""
+        with seeded(self.run.seed, self.device):
+            if self.settings.start is None:
                 self._fit_probe()
-            if known is not None:
-                self._find_program(known)
-            if settings.recipe != "paper":
-                self._finetune(loop)
-            model.summary = self._summary()
-            if self.networks.gate.probe is not None:
-                refit_probe(self.networks.gate, self._probed(), self.labels[:, 0])
-        return Learned(model, model.summary)
+            if self.known is not None:
+                self._find_program(self.known)
+            if self.settings.recipe != "paper":
+                self._finetune(self.loop)
+        self.model.summary = self._summary()
+        if self.networks.gate.probe is not None:
+            refit_probe(self.networks.gate, self._probed(), self.labels[:, 0])
+        return self.model
 
     def new_model(self) -> ConceptModel:
         examples, settings, inputs = self.examples, self.settings, self.examples.inputs
@@ -131,12 +137,25 @@ class Pipeline:
         if program is None:
             self._warn_of_unlabelled()
             return [Known()] * len(model.targets)
-        if any(map(is_neural, program.clauses)):
+        if is_whole(program, model._rules):
             model.program = program
             return None
         known = read_known(program, model._rules)
-        self._set_program(known, [[Case((), tuple(range(len(model.class_names))))]] * len(known))
+        # Until labelled examples show otherwise, only the known rules give their classes. With the reasoner
+        # free to do so too, nothing would tie an unlabelled concept to them.
+        classes = set(range(len(model.class_names)))
+        self._set_program(
+            known, [[Case((), tuple(sorted(classes - own.concluded or classes)))] for own in known]
+        )
+        rows = self.split.training[~self.concepts[self.split.training].isnan().any(dim=1)][:_MOST_SEARCHED]
+        if len(rows) and self._excluded(rows, self.concepts[rows]) > self.settings.tolerance:
+            self._set_program(known, [[Case((), tuple(sorted(classes)))]] * len(known))
         return known
+
+    def _excluded(self, rows: Tensor, truths: Tensor) -> float:
+        """The share of these examples whose label the program rules out."""
+        allowed = self.model._inference.allowed(truths)
+        return float(1 - np.take_along_axis(allowed, self.labels[rows.numpy(), :, None], axis=2).mean())
 
     def _warn_of_unlabelled(self) -> None:
         absent = self.examples.concepts[self.split.training].isnan().all(dim=0).tolist()
@@ -241,9 +260,8 @@ class Pipeline:
 
     def _finetune(self, loop: EarlyStopping) -> None:
         settings, inference, rows = self.settings, self.model._inference, self.split.training[:_MOST_SEARCHED]
-        allowed = inference.allowed(self._truths(rows, self.objective.perceive(rows)))
-        excluded = ~np.take_along_axis(allowed, self.labels[rows.numpy(), :, None], axis=2)
-        noise = float(np.clip(excluded.mean(), _LEAST_NOISE, _MOST_NOISE))
+        excluded = self._excluded(rows, self._truths(rows, self.objective.perceive(rows)))
+        noise = float(np.clip(excluded, _LEAST_NOISE, _MOST_NOISE))
         assert settings.learning_rate is not None
         schedule = replace(settings, learning_rate=_FINETUNING_RATE * settings.learning_rate)
         if settings.start is None:

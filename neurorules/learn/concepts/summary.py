@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from neurorules.errors import DataError
 from neurorules.learn.concepts.programs import distinct_rows
+from neurorules.models.concepts.adapter import ConceptAdapter
 from neurorules.models.concepts.inference import Decisions
 from neurorules.models.concepts.model import ConceptModel
 from neurorules.models.concepts.networks import Perception
@@ -129,6 +131,15 @@ def model_summary(
         agreement=share_equal(decisions.places, reasoned),
         **program_figures(decisions, labels[kept]),
     )
+
+
+def summary_on(model: ConceptModel, data: Any) -> ConceptSummary:
+    """`data` is whatever `predict` takes, with labels."""
+    parts = [ConceptAdapter(model).bind(data, target=name) for name in model.targets]
+    labels = [part.labels for part in parts if part.labels is not None]
+    if len(labels) < len(parts):
+        raise DataError(f"{parts[0].name} has no labels to test on")
+    return model_summary(model, parts[0].read, np.column_stack(labels), parts[0].concepts)
 
 
 def concept_accuracy(truths: np.ndarray, concepts: np.ndarray | None) -> float | None:

@@ -70,8 +70,8 @@ def learn_concepts(
 
     A Deep Concept Reasoner proposes rules, a search shortens them, and the networks are then trained through
     the program. A sure rule may be wrong on the share `tolerance` of its examples; the reasoner decides where
-    no rule is that good. `known` rules are held fixed, and a `known` program that declares its networks is
-    the whole program. `start` is a model whose networks are copied and trained further.
+    no rule is that good. `known` rules are held fixed, and others are learned for the cases that they leave.
+    `start` is a model whose networks are copied and trained further.
 
     The `paper` recipe follows appendix B of Barbiero et al.: it trains the embeddings under a linear head,
     freezes them, and trains the reasoner. The program is then fitted to those networks, which stay fixed.
@@ -103,7 +103,11 @@ def concept_examples(
 def learn(
     examples: ConceptExamples, settings: ConceptSettings, run: Run
 ) -> Learned[ConceptModel, ConceptSummary]:
-    return Pipeline(examples, settings, run).learn()
+    pipeline = Pipeline(examples, settings, run)
+    pipeline.train_network()
+    model = pipeline.learn_program()
+    assert model.summary is not None
+    return Learned(model, model.summary)
 
 
 def learn_reasoner(

@@ -10,6 +10,7 @@ from neurorules.files import PathLike
 from neurorules.formats.problog.checking import ExportCheck
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause
+from neurorules.models.concepts.columns import over_cells, over_columns
 from neurorules.models.concepts.program import ConceptProgram
 from neurorules.models.exports import export_program
 from neurorules.models.protocol import Model
@@ -63,10 +64,10 @@ class ConceptAdapter(Model):
     def guarded(self, data: Any = None, *, target: str | None = None) -> TableProgram:
         rules = self.concept_program
         place = rules.target_place(target)
-        return bind_program(rules.over_columns(place), rules.vocabulary(place))
+        return bind_program(over_columns(rules, place), rules.vocabulary(place))
 
     def over_cells(self, clause: Clause) -> Clause:
-        return self.concept_program.over_cells([clause])[0]
+        return over_cells(self.concept_program, [clause])[0]
 
     def free_columns(self) -> tuple[str, ...]:
         return tuple(gate.predicate for gate in self.concept_program.gates)

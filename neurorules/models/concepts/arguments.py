@@ -12,9 +12,7 @@ from torch import Tensor
 
 from neurorules.errors import DataError, SettingError
 from neurorules.formats.images import checked_labels
-from neurorules.language.matching import find_name
 from neurorules.language.naming import predicate_names
-from neurorules.language.spelling import nearest
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary
 from neurorules.words import listed
 
@@ -126,14 +124,6 @@ def _check_distinct(setting: str, names: Sequence[Value], count: int) -> None:
         raise SettingError(f"{setting} must hold {count} names, not {len(names)}")
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise SettingError(f"{setting} holds {repeated[0]!r} twice")
-
-
-def place_of(name: str, names: Sequence[str], kind: str) -> int:
-    if (place := find_name(str(name), names)) is not None:
-        return place
-    meant = nearest(str(name), names)
-    advice = f"Did you mean {meant!r}?" if meant else f"The {kind}s are {listed(list(names), 12)}."
-    raise SettingError(f"there is no {kind} {name!r}. {advice}")
 
 
 def concept_vocabulary(concepts: Sequence[str], target: str, classes: Sequence[Value]) -> Vocabulary:

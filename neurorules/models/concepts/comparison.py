@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from neurorules.language.goals import CallGraph
 from neurorules.language.program import Program
+from neurorules.models.concepts.columns import over_cells, over_columns
 from neurorules.models.concepts.program import ConceptProgram, is_neural
 from neurorules.models.programs import ProgramAdapter
 from neurorules.models.protocol import Model
@@ -25,8 +26,8 @@ def over_concepts(first: Model, second: Model, data: Any, target: str | None) ->
 
     def flat(model: Model, rules: ConceptProgram | None) -> Model:
         if rules is not None:
-            return ProgramAdapter(_needed_for(name, rules.over_columns(rules.target_place(target))))
-        clauses = reader.over_cells(c for c in model.program.clauses if not is_neural(c))
+            return ProgramAdapter(_needed_for(name, over_columns(rules, rules.target_place(target))))
+        clauses = over_cells(reader, [c for c in model.program.clauses if not is_neural(c)])
         if tuple(clauses) == model.program.clauses:
             return model
         return ProgramAdapter(

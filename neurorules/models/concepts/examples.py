@@ -154,7 +154,7 @@ class ConceptExamples(Bound):
             c.name: [c.values[code] for code in rows.cells[c.predicate]] for c in rows.vocabulary.columns
         }
         if self._labels is not None:
-            columns[self.rules.targets[self.place]] = list(self._labels)
+            columns[self.subject.targets[self.place]] = list(self._labels)
         return replace(as_table(columns), name=self.name)
 
     def check_export(self, to: str) -> tuple[str, ExportCheck]:

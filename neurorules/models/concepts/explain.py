@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from neurorules.models.concepts.arguments import place_of
+from neurorules.models.concepts.program import place_of
 from neurorules.tabular.counterfactual import Change, find_change
 from neurorules.tabular.explain import RowExplanation
 from neurorules.tabular.rows import shown
@@ -88,7 +88,7 @@ def smallest_correction(
         return None, True
     spared = [*(rules.concepts[concept] for concept in held), *(gate.predicate for gate in rules.gates)]
     proposal, _ = find_change(*bound.guarded(), row, spared)
-    flips = [rules.concepts.index(name) for name in (proposal.cells if proposal else ())]
+    flips = [names.index(name) for name in (proposal.cells if proposal else ())]
     change = _first_change(bound, row, [flips])
     return change, change is not None and len(flips) == size
 

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from neurorules.formats.images.pictures import Pictures
 from neurorules.language.printer import wrap
 from neurorules.language.syntax import Clause, Struct, Term
+from neurorules.models.concepts.columns import without_example
 from neurorules.models.concepts.explain import smallest_correction
 from neurorules.models.concepts.program import is_neural
 from neurorules.models.concepts.sentences import TRUTH, ConceptWords
@@ -68,7 +69,7 @@ class ConceptFindings:
     def findings(self, mistakes: Sequence[int]) -> Findings:
         program, sure = self.program, self.bound.decisions.sure
         written = [clause for clause in program.program.clauses if not is_neural(clause)]
-        flat = dict(zip(written, program.without_example(written), strict=True))
+        flat = dict(zip(written, without_example(program, written), strict=True))
         words = ConceptWords.for_program(program, self.names, self.bound.subject.targets, self.bound.place)
         lines = [self._line(clause, words(flat[clause]), said) for clause, said in self._said]
         labelled = np.sum(~np.isnan(self.known))

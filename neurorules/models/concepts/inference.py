@@ -75,21 +75,24 @@ class Inference:
         even = torch.zeros(len(truths), len(self.rules.targets), len(self.rules.classes))
         return _in_batches(self.probabilities, (truths > 0.5).float(), even) > 0
 
-    def warn_of_gaps(self) -> None:
-        """A learned program gives exactly one class, whatever the networks say. An edited one may not."""
+    def totals(self) -> np.ndarray:
+        """Each target's total probability at even chances. It is 1 if the rules always give one class."""
         rules = self.rules
         even = (
             torch.full((1, len(rules.concepts)), 0.5),
             torch.zeros(1, len(rules.targets), len(rules.classes)),
         )
-        for name, total in zip(
-            rules.targets, _in_batches(self.probabilities, *even)[0].sum(axis=1), strict=True
-        ):
+        return _in_batches(self.probabilities, *even)[0].sum(axis=1)
+
+    def warn_of_gaps(self) -> None:
+        """A learned program gives exactly one class, whatever the networks say. An edited one may not."""
+        rules = self.rules
+        for name, total in zip(rules.targets, self.totals(), strict=True):
             if abs(total - 1) > _ROUNDING:
                 message = (
                     f"{rules.program.source.name}: in some cases the rules for {name} give "
                     f"{'no class' if total < 1 else 'several classes'}, so the probabilities are off. "
-                    "Known rules with no nn(...) clause are completed by the learner."
+                    "The learner completes known rules that do not ask the reasoner."
                 )
                 warnings.warn(message, NeurorulesWarning, stacklevel=3)
 

@@ -19,7 +19,7 @@ from neurorules.models.concepts import arguments
 from neurorules.models.concepts.inference import Decisions, Inference
 from neurorules.models.concepts.inputs import Inputs
 from neurorules.models.concepts.networks import ConceptOutput, GateOutput, Networks, Perception
-from neurorules.models.concepts.program import ConceptProgram, concept_network
+from neurorules.models.concepts.program import ConceptProgram, concept_network, place_of
 from neurorules.models.concepts.storage import Parts, restore, store
 from neurorules.models.protocol import Predictions
 from neurorules.models.storage import ModelFile, write_model_file
@@ -217,7 +217,7 @@ class ConceptModel:
                 f"interventions must map names to truth degrees, as in {{{self.concept_names[0]!r}: 1}}"
             )
         for name, values in interventions.items():
-            place = arguments.place_of(name, self.concept_names, "concept")
+            place = place_of(name, self.concept_names, "concept")
             argument, expected = f"interventions[{name!r}]", f"one number or have shape ({count},)"
             degrees = arguments.as_tensor(argument, values)
             if degrees.shape not in ((), (1,), (count,)):

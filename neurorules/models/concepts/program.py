@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from neurorules.errors import ProgramError, SettingError
 from neurorules.language.builtins import RESERVED
-from neurorules.language.directives import vocabulary_directives
-from neurorules.language.goals import CallGraph, calls, is_question, subgoals
+from neurorules.language.checks import undefined_calls
+from neurorules.language.goals import CallGraph, calls, is_question
+from neurorules.language.matching import find_name
 from neurorules.language.naming import predicate_names
 from neurorules.language.printer import comment, wrap
 from neurorules.language.program import Program
@@ -20,7 +21,6 @@ from neurorules.language.syntax import (
     Clause,
     Head,
     Learnable,
-    ListTerm,
     Neural,
     Signature,
     Struct,
@@ -67,12 +67,16 @@ def is_neural(clause: Clause) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class ConceptProgram:
-    """A program that concludes `target(X, Class)` from `concept(X)` and its gates. Names are predicates."""
+    """A program that concludes `target(X, Class)` from `concept(X)` and its gates.
+
+    `concepts` and `targets` are predicates, and `names` has what the user calls them.
+    """
 
     program: Program
     concepts: tuple[str, ...]
     targets: tuple[str, ...]
     classes: tuple[Value, ...]
+    names: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def undecided(
@@ -86,7 +90,8 @@ class ConceptProgram:
         for place, name in enumerate(predicate_names(stems, [*targets, *concepts])):
             clauses.append(Gate(gate_network(targets, place), name, place, tuple(classes)).clause())
             clauses.append(rule(Struct(targets[place], (X, Y)), [Struct(name, (X, Y))]))
-        return cls(Program(tuple(clauses)), tuple(concepts), tuple(targets), tuple(classes)).checked()
+        names = dict(zip([*concepts, *targets], [*concept_names, *target_names], strict=True))
+        return cls(Program(tuple(clauses)), tuple(concepts), tuple(targets), tuple(classes), names).checked()
 
     @classmethod
     def recognised(cls, program: Program) -> ConceptProgram | None:
@@ -118,17 +123,15 @@ class ConceptProgram:
 
     def target_place(self, target: str | None) -> int:
         """By its name or by its predicate. Only a multi-label model needs one."""
-        if target is None and len(self.targets) > 1:
-            raise SettingError(f"say which label you mean as the target: {listed(list(self.targets), 12)}")
+        names = [self.name_of(predicate) for predicate in self.targets]
+        if target is None and len(names) > 1:
+            raise SettingError(f"say which label you mean as the target: {listed(names, 12)}")
         if target is None:
             return 0
-        (predicate,) = predicate_names([target])
-        for name in (target, predicate, f"{predicate}_"):
-            if name in self.targets:
-                return self.targets.index(name)
-        meant = nearest(predicate, self.targets)
-        advice = f"Did you mean {meant!r}?" if meant else f"The targets are {listed(list(self.targets), 12)}."
-        raise SettingError(f"there is no target {target!r}. {advice}")
+        return self.targets.index(target) if target in self.targets else place_of(target, names, "target")
+
+    def name_of(self, predicate: str) -> str:
+        return self.names.get(predicate, predicate)
 
     def checked(self) -> ConceptProgram:
         """Refuse what the model's networks cannot run. A concept's missing `nn(...)::` clause is added."""
@@ -144,13 +147,27 @@ class ConceptProgram:
             elif not is_neural(clause) and head.atom.signature in {(name, 1) for name in self.concepts}:
                 raise error(head, f"{head.atom.name} is a concept, which only its network defines")
             for atom in (each.atom for each in clause.heads if self.is_target(each.atom)):
-                self._check_class(atom, atom.args[1])
+                self.check_class(self.program, atom, atom.args[1])
         for name in self.targets:
             if (name, 2) not in self.program.defined:
                 example = Struct(name, (X, value_term(self.classes[-1])))
                 raise error(None, f"no rule concludes {name}/2", f"write rules such as {example} :- ...")
         absent = [concept_clause(name) for name in self.concepts if (name, 1) not in self.program.defined]
-        return replace(self, program=replace(self.program, statements=(*absent, *self.program.statements)))
+        whole = replace(self.program, statements=(*absent, *self.program.statements))
+        self.check_calls(whole, undefined_calls(whole))
+        return replace(self, program=whole)
+
+    def check_calls(self, program: Program, undefined: Iterable[Struct]) -> None:
+        for call in undefined:
+            meant = nearest(call.name, self.concepts)
+            advice = (
+                f"did you mean {meant}?" if meant else f"the concepts are {listed(list(self.concepts), 12)}"
+            )
+            if call.name in self.concepts:
+                advice = f"write it as {call.name}(X)"
+            raise program.source.error(
+                call, f"{call.signature} is not a concept, and no rule defines it", advice
+            )
 
     def is_target(self, atom: Struct) -> bool:
         return len(atom.args) == 2 and atom.name in self.targets
@@ -177,45 +194,12 @@ class ConceptProgram:
     def vocabulary(self, target: int = 0) -> Vocabulary:
         """A concept is a Boolean column. A gate is a categorical one, so proofs cover all its answers."""
         kind = Kind.BOOLEAN if self.classes == (0, 1) else Kind.CATEGORICAL
-        columns = [Column(name, name, Kind.BOOLEAN) for name in self.concepts]
+        columns = [Column(self.name_of(name), name, Kind.BOOLEAN) for name in self.concepts]
         columns += [Column(g.predicate, g.predicate, Kind.CATEGORICAL, g.classes) for g in self.gates]
         return Vocabulary(
-            tuple(columns), Column(self.targets[target], self.targets[target], kind, self.classes)
+            tuple(columns),
+            Column(self.name_of(self.targets[target]), self.targets[target], kind, self.classes),
         )
-
-    def over_columns(self, target: int = 0) -> Program:
-        """The same rules with no argument for the example, as a program over a table."""
-        clauses = self.over_cells(c for c in self.program.clauses if not (is_neural(c) or is_question(c)))
-        name = self.targets[target]
-        if self.classes == (0, 1) and any((name, 1) == clause.heads[0].atom.signature for clause in clauses):
-            clauses.append(rule(Struct(name), [Struct(name, (value_term(1),))]))
-        return Program((*vocabulary_directives(self.vocabulary(target)), *clauses), self.program.source)
-
-    def over_cells(self, clauses: Iterable[Clause]) -> list[Clause]:
-        """`without_example`, with the classes 0 and 1 as a table has them: `y(1)` is `y`, `y(0)` `not_y`."""
-        flat, targets = self.without_example(clauses), {Signature(name, 1) for name in self.targets}
-        if self.classes != (0, 1):
-            return flat
-        ground = [each for clause in flat for each in _for_each_class(clause, targets, self.classes)]
-        atoms = (atom for clause in ground for atom in (*(h.atom for h in clause.heads), *calls(clause)))
-        if any(atom.signature in targets and term_value(atom.args[0]) not in self.classes for atom in atoms):
-            return flat
-        return with_atoms(ground, targets, _boolean_atom)
-
-    def without_example(self, clauses: Iterable[Clause]) -> list[Clause]:
-        """`y(X, 1) :- red(X)` becomes `y(1) :- red`. A clause that is in that form already stays as it is."""
-        clauses = list(clauses)
-        about = {Signature(name, 1) for name in self.concepts} | {Signature(name, 2) for name in self.targets}
-        about |= {Signature(gate.predicate, 2) for gate in self.gates}
-        size = 0
-        while size < (size := len(about)):
-            for clause in clauses:
-                atoms = [
-                    atom for atom in (*(head.atom for head in clause.heads), *calls(clause)) if atom.args
-                ]
-                examples = {atom.args[0] for atom in atoms if atom.signature in about} - {Variable("_")}
-                about |= {atom.signature for atom in atoms if atom.args[0] in examples} - RESERVED
-        return with_atoms(clauses, about, lambda atom: replace(atom, args=atom.args[1:]))
 
     def without_networks(self) -> Program:
         """ProbLog has no networks, so there their clauses become comments on what to append."""
@@ -262,58 +246,23 @@ class ConceptProgram:
             gate = Gate(stems[0], "reasoned", 0, self.classes[:2]).clause()
             advice = f"declare a concept as {concept_clause(self.concepts[0])} and the reasoner as {gate}"
             raise error(head, f"this model has no network {call.network} of this form", advice)
-        classes = tuple(self._check_class(head, term) for term in call.domain)
+        classes = tuple(self.check_class(self.program, head, term) for term in call.domain)
         return Gate(call.network, head.atom.name, stems.index(stem), classes)
 
-    def _check_class(self, place: Head | Struct, term: Term) -> Value:
+    def check_class(self, program: Program, place: Head | Struct, term: Term) -> Value:
         value = term_value(term)
         if value not in self.classes and not isinstance(term, Variable):
             names = listed([str(value_term(each)) for each in self.classes], 12)
-            raise self.program.source.error(place, f"{term} is not a class", f"the classes are {names}")
+            raise program.source.error(place, f"{term} is not a class", f"the classes are {names}")
         return "" if value is None else value
 
 
-def with_atoms(
-    clauses: Iterable[Clause], predicates: Collection[Signature], change: Callable[[Struct], Struct]
-) -> list[Clause]:
-    """The clauses with `change` applied to each head and goal of these predicates."""
-
-    def changed(term: Term) -> Term:
-        if not isinstance(term, Struct):
-            return term
-        if (inner := subgoals(term)) is not None:
-            return replace(term, args=tuple(changed(arg) if arg in inner else arg for arg in term.args))
-        return change(term) if term.signature in predicates else term
-
-    def head(own: Head) -> Head:
-        return replace(own, atom=change(own.atom)) if own.atom.signature in predicates else own
-
-    return [replace(c, heads=tuple(map(head, c.heads)), body=tuple(map(changed, c.body))) for c in clauses]
-
-
-def _for_each_class(clause: Clause, targets: Collection[Signature], classes: Sequence[Value]) -> list[Clause]:
-    """A rule whose class is a variable, once for each class."""
-    atom = clause.heads[0].atom
-    if len(clause.heads) > 1 or atom.signature not in targets or not isinstance(atom.args[0], Variable):
-        return [clause]
-
-    def bound(term: Any, value: Value) -> Any:
-        if isinstance(term, Struct):
-            return replace(term, args=tuple(bound(arg, value) for arg in term.args))
-        if isinstance(term, ListTerm):
-            return ListTerm(tuple(bound(item, value) for item in term.items), term.tail)
-        return value_term(value) if term == atom.args[0] else term
-
-    return [
-        Clause(
-            (replace(clause.heads[0], atom=bound(atom, value)),), tuple(bound(g, value) for g in clause.body)
-        )
-        for value in classes
-    ]
-
-
-def _boolean_atom(atom: Struct) -> Struct:
-    return Struct(atom.name if term_value(atom.args[0]) else f"not_{atom.name}")
+def place_of(name: str, names: Sequence[str], kind: str) -> int:
+    if (place := find_name(str(name), names)) is not None:
+        return place
+    meant = nearest(str(name), names)
+    advice = f"Did you mean {meant!r}?" if meant else f"The {kind}s are {listed(list(names), 12)}."
+    raise SettingError(f"there is no {kind} {name!r}. {advice}")
 
 
 def _renamed(clause: Clause) -> Clause:
