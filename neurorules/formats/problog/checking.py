@@ -63,7 +63,8 @@ class ExportCheck:
 
     def __str__(self) -> str:
         verdict = "agrees" if self.passed else "does not agree"
-        extent = f"over {self.checked:,} {self.unit}, the largest difference is {self.max_difference:.2g}"
+        unit = self.unit if self.checked != 1 else self.unit.replace("queries", "query").removesuffix("s")
+        extent = f"over {self.checked:,} {unit}, the largest difference is {self.max_difference:.2g}"
         text = f"{self.engine} {verdict}: {extent}"
         return f"{text}." if self.passed else f"{text}, for {self.worst}."
 

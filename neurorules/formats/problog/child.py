@@ -145,8 +145,11 @@ def _deepproblog(
 
     known = {tuple(map(str, _statement(call).args)): values for call, values in outputs.items()}
 
-    def look_up(name: str, *arguments: Term) -> list[float]:
-        if (key := (name, *map(str, arguments))) not in known:
+    def look_up(name: str, *arguments: Term) -> list[float] | None:
+        # Such a network passes a tensor on, which DeepProbLog names `tensor(nn(name, [...]))`.
+        if model.networks[name].det:
+            return None
+        if (key := (name, *(str(_as_calls(each)) for each in arguments))) not in known:
             raise LookupError(f"no output was given for the network {name} on {', '.join(key[1:])}")
         return known[key]
 
@@ -169,6 +172,13 @@ def _deepproblog(
         return list(map(answers, goals))
 
     return solve
+
+
+def _as_calls(term: Term) -> Term:
+    """With `nn(...)` for each `tensor(nn(...))`, as our grounder names what a network passes on."""
+    if term.signature == "tensor/1" and term.args[0].signature == "nn/2":
+        return _as_calls(term.args[0])
+    return term.with_args(*map(_as_calls, term.args)) if term.args else term
 
 
 def _with_facts(database: ClauseDB, facts: list[str]) -> ClauseDB:

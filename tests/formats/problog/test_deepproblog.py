@@ -28,6 +28,9 @@ add(X, Y, Z) :- die(X), die(Y), Z is max(X, Y).
 max(X, X) :- die(X), X > max(0, 1).
 linked(a, b) :- on(a). linked(b, a) :- rare. linked(X, Z) :- linked(X, Y), linked(Y, Z).
 wet :- left. wet :- right. 0.5::\+ wet :- rare.
+nn(embed, [X], Code)::code(X, Code).
+coded :- code(a, Code), on(Code), code(Code, Again), on(Again).
+query(coded).
 some :- member(X, [a, b]), lucky(X).
 query(die(_)). query(level(a, _)). query(add(1, _, _)). query(max(_, _)).
 query(linked(a, a)). query(wet). query(\+ wet). query(some). query(size(c, _)).
@@ -64,7 +67,7 @@ def one_run():
 def test_deepproblog_runs_the_export_of_awkward_clauses_to_our_answers(one_run):
     check, caught, _ = one_run
     assert check.passed, str(check)
-    assert check.checked == 14 + 19 + 1
+    assert check.checked == 15 + 19 + 1
     assert "ignores the keys" in str(caught[0].message)
     assert "add/3, so here it is called add_1" in str(caught[1].message)
 
