@@ -15,9 +15,8 @@ from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from typing import TypeVar
 
-from neurorules.errors import Diagnostic
 from neurorules.language.flow import Flow, Group, rewritten
-from neurorules.language.goals import ARITHMETIC_TESTS, CallGraph
+from neurorules.language.goals import CallGraph
 from neurorules.language.source import Source
 from neurorules.language.syntax import (
     Clause,
@@ -29,10 +28,8 @@ from neurorules.language.syntax import (
     Statement,
     Struct,
     Term,
-    Variable,
-    walk,
 )
-from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, plain_number, value_term
+from neurorules.language.vocabulary import Column, Kind, Value, plain_number, value_term
 
 _Cell = TypeVar("_Cell")
 
@@ -41,9 +38,9 @@ _DAYS = (datetime.max - _FIRST).days + 1
 _DAY_SECONDS = 86_400
 _ISO = re.compile(r"\d{4}-\d\d?-\d\d?(?![\d]|\.\d)")
 _OTHER_ORDER = re.compile(r"\d\d?([-/])\d\d?\1\d{4}(?!\d)|\d{4}/\d\d?/\d\d?(?!\d)")
-_OPERATORS = frozenset({"+", "-", "*", "/", "//", "mod", "**", "^"})
+OPERATORS = frozenset({"+", "-", "*", "/", "//", "mod", "**", "^"})
 _ANY_DATES = Column("date", "date", Kind.NUMERIC, date=True)
-_ADVICE = "write a date as 2024-01-31, or with a time as '2024-01-31 14:30'"
+ADVICE = "write a date as 2024-01-31, or with a time as '2024-01-31 14:30'"
 
 
 def date_number(moment: datetime) -> int | float:
@@ -111,7 +108,7 @@ def _date_at(tick: int, time: bool) -> int | float:
 
 def with_dates(statements: Sequence[Statement], source: Source) -> list[Statement]:
     """Read `2024-01-31` as a date in rules over a table. In any other program it is ProbLog's subtraction."""
-    if not (_ISO.search(source.text) or _OTHER_ORDER.search(source.text)):
+    if not re.search(r"[-/]\d\d?[-/]\d", source.text):  # a quick look for any form of date
         return list(statements)
     clauses = [statement for statement in statements if isinstance(statement, Clause)]
     flow, lines = Flow(clauses), source.text.split("\n")
@@ -130,12 +127,12 @@ def with_dates(statements: Sequence[Statement], source: Source) -> list[Statemen
                 flow.of(node).is_computed or flow.of(node) in dated
             ):
                 return _date(text, node, source)
-            case Struct(name, (_, _) as sides) if name in _OPERATORS and any(map(change, sides)):
+            case Struct(name, (_, _) as sides) if name in OPERATORS and any(map(change, sides)):
                 raise source.error(node, "a date can be compared, but not computed with")
             case Number() if text := spelt(node, _ISO):
                 raise source.error(node, f"the date {text} can be compared, but not computed with")
             case Number() if text := spelt(node, _OTHER_ORDER):
-                raise source.error(node, f"{text} is not a date here", f"{_ADVICE}; put spaces in arithmetic")
+                raise source.error(node, f"{text} is not a date here", f"{ADVICE}; put spaces in arithmetic")
         return None
 
     if not _reads_a_table(statements, flow):
@@ -171,28 +168,5 @@ def _date(text: str, node: Node, source: Source) -> Term:
     if found := re.fullmatch(r"(\d{4})-(\d\d?)-(\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d))?)?", text):
         number = float("{}{:0>2}{:0>2}.{:0>2}{}{}".format(*found.groups("00")))
     if date_text(number) is None:
-        raise source.error(node, f"there is no date {text}", _ADVICE)
+        raise source.error(node, f"there is no date {text}", ADVICE)
     return replace(cell_term(_ANY_DATES, number), position=node.position)
-
-
-def date_slips(
-    clauses: Sequence[Clause], vocabulary: Vocabulary | None, source: Source
-) -> Iterator[Diagnostic]:
-    """Warnings for arithmetic on a column of dates, and for comparing it with a number such as 2024."""
-    columns = [column for column in vocabulary.columns if column.date] if vocabulary else []
-    flow = Flow(clauses if columns else ())
-    for column in columns:
-        group = flow.argument(column.signature)
-        for goal in {id(goal): goal for goal in group.uses}.values():
-            if goal.name not in ARITHMETIC_TESTS and goal.name != "is":
-                continue
-            parts = [node for node in walk(goal) if isinstance(node, Struct) and node.name in _OPERATORS]
-            if any(
-                isinstance(each, Variable) and flow.of(each) is group for part in parts for each in part.args
-            ):
-                message = f"arithmetic on {column.predicate} does not count days: it sees 20240131"
-                yield source.diagnostic(goal, message, "add a column of days to the table", "warning")
-            for side in goal.args:
-                if isinstance(side, Number) and not 1e7 <= side.value < 1e8:
-                    message = f"{column.predicate} holds dates, and {side} is not one"
-                    yield source.diagnostic(side, message, _ADVICE, "warning")

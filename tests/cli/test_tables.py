@@ -72,3 +72,11 @@ def test_flags_settle_an_encoding_a_century_and_a_unit(tmp_path):
     (tmp_path / "new.csv").write_bytes(rows.encode("cp1250"))
     result = run("predict m.nr new.csv --encoding cp1250 --years-from 1930 --unit g=0.001")
     assert [line[0] for line in result.stdout.splitlines()[1:]] == ["1", "0", "0"]
+
+
+def test_a_flag_finds_a_column_as_a_header_does(tmp_path):
+    columns = ":- column(town, [hull, york]). :- column(smoker, boolean). :- target(y, boolean)."
+    (tmp_path / "m.nr").write_text(f"{columns} y :- town(york). y :- smoker.")
+    (tmp_path / "new.csv").write_text("SMOKER,TOWN\n0,HULL\n")
+    for held, changed in (("TOWN", "smoker: "), ("Smoker", "town: hull -> york")):
+        assert changed in run(f"explain m.nr new.csv --row 1 --fix {held}").stdout

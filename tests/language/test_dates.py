@@ -86,11 +86,20 @@ def test_a_date_that_would_be_misread_is_refused(test, message):
 
 
 @pytest.mark.parametrize(
-    ("test", "message"), [("D - 20240101 > 30", "does not count days"), ("D > 2024", "2024 is not one")]
+    ("test", "message"), [("D - 20240101 > 30", "does not count days"), ("D > 0", "0 is not one")]
 )
 def test_check_warns_where_a_date_is_taken_for_a_quantity(test, message):
     found = nr.check(nr.parse(f"{DECLARED}y :- joined(D), {test}."))
     assert any(message in each.message and each.line == 3 for each in found)
+
+
+@pytest.mark.parametrize("directives", [DECLARED, ""])
+@pytest.mark.parametrize(
+    "text", ["2024", "2024-01", "2024 - 01 - 31", "31/01/24", "'31/01/2024'", '"2024-01-31"']
+)
+def test_what_was_meant_as_a_date_is_not_run_as_arithmetic(directives, text):
+    with pytest.raises(ProgramError, match=r"(?s)joined holds dates, and .* is not one.*as 2024-01-31"):
+        nr.predict(nr.parse(f"{directives}y :- joined(D), D > {text}."), ROWS)
 
 
 @given(MOMENTS, st.booleans())

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from neurorules.errors import Diagnostic, ProgramError
+from neurorules.language.checks.dates import check_dates
 from neurorules.language.checks.names import check_names, undefined_calls
 from neurorules.language.checks.probabilities import check_probabilities
 from neurorules.language.checks.slips import check_slips
 from neurorules.language.checks.variables import check_variables
-from neurorules.language.dates import date_slips
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Vocabulary
 
@@ -25,7 +25,7 @@ _LINES_SHOWN = 5
 def check(program: Program, vocabulary: Vocabulary | None = None) -> list[Diagnostic]:
     """Every error and warning, in reading order. A given vocabulary stands in for the program's own."""
     vocabulary = vocabulary or program.vocabulary
-    slips = [*check_slips(program, vocabulary), *date_slips(program.clauses, vocabulary, program.source)]
+    slips = [*check_slips(program, vocabulary), *check_dates(program, vocabulary)]
     mistakes = [*check_names(program, vocabulary), *check_probabilities(program), *check_variables(program)]
     return each_once(with_slips(mistakes, slips))
 
@@ -44,8 +44,13 @@ def with_slips(mistakes: Sequence[Diagnostic], slips: Sequence[Diagnostic]) -> l
 
 
 def require_runnable(program: Program, vocabulary: Vocabulary | None = None) -> None:
-    """Raise for faulty names and probabilities. An unsafe variable may never be reached, so it passes."""
-    found = (*check_names(program, vocabulary or program.vocabulary), *check_probabilities(program))
+    """Raise for faulty names, probabilities and dates. An unsafe variable may never be reached."""
+    vocabulary = vocabulary or program.vocabulary
+    found = (
+        *check_names(program, vocabulary),
+        *check_probabilities(program),
+        *check_dates(program, vocabulary),
+    )
     if errors := [diagnostic for diagnostic in found if diagnostic.severity == "error"]:
         raise ProgramError(*each_once(errors))
 
