@@ -123,7 +123,7 @@ class Implication:
 
     def _solve(self, *formulas: z3.BoolRef) -> tuple[z3.CheckSatResult, z3.Solver]:
         solver = z3.Solver()
-        solver.set(rlimit=_SOLVER_STEPS, timeout=20_000)
+        solver.set(rlimit=_SOLVER_STEPS, timeout=20_000, ctrl_c=False)
         solver.add(*formulas)
         for predicate in self._recursive[1]:
             args = self._fresh(predicate)
