@@ -41,6 +41,10 @@ class Likelihood:
         values = np.arange(FIRST_WEIGHT + len(possible), dtype=np.int32)
         values[FIRST_WEIGHT:] *= possible
         self._weights = {id(group): values[span] for group, span in zip(groups, spans, strict=True)}
+        # Of these numbers, only those of all of a group's outcomes add up to 1. The last stands for any sum.
+        self._arbitrary = np.append(np.where(values > 1, 2 + np.sin(values), values), 2)
+        for span in spans:
+            self._arbitrary[span] /= self._arbitrary[span].sum()
         roots: list[int] = []
         places = []
         for part in parts:
@@ -90,17 +94,28 @@ class Likelihood:
                 cells = rows[:, columns[variable]]
                 names[first : first + 2] = cells != 0, cells != 1
         for height, (values, left, right, copies) in enumerate(_needed_products(circuit, names != 0)):
-            is_first = np.ones(len(values) + 1, dtype=bool)
-            is_first[1:-1] = (values[1:] != values[:-1]) | (copies[1:] != copies[:-1])
+            is_first = np.ones(len(values), dtype=bool)
+            is_first[1:] = (values[1:] != values[:-1]) | (copies[1:] != copies[:-1])
             left, right = names[left, copies], names[right, copies]
-            is_lone_factor = is_first[:-1] & is_first[1:] & (np.minimum(left, right) == 1)
-            names[values[is_lone_factor], copies[is_lone_factor]] = np.maximum(left, right)[is_lone_factor]
-            kept = ~is_lone_factor
+            found = self._equal_factors(left, right, is_first.nonzero()[0])
+            kept = (found == 0)[is_first.cumsum() - 1]
             self._spend(int(kept.sum()))
-            firsts = is_first[:-1] & kept
-            sums = self._writer.sums(left[kept], right[kept], firsts[kept], height)
-            names[values[firsts], copies[firsts]] = sums
+            found[found == 0] = self._writer.sums(left[kept], right[kept], is_first[kept], height)
+            names[values[is_first], copies[is_first]] = found
         return names[circuit.evidence].tolist()
+
+    def _equal_factors(self, left: Indices, right: Indices, starts: Indices) -> Indices:
+        """For each sum, the factor that it equals, or 0: `1 * x`, and `p * x + (1 - p) * x`, are just `x`.
+
+        A choice that makes no difference would also slow the search, by counting as seen.
+        """
+        found = np.zeros(len(starts), dtype=np.int32)
+        for shared, others in ((left, right), (right, left)):
+            lowest = np.minimum.reduceat(shared, starts)
+            totals = np.add.reduceat(self._arbitrary.take(others, mode="clip"), starts)
+            is_equal = (lowest == np.maximum.reduceat(shared, starts)) & (np.abs(totals - 1) < 1e-13)
+            found[is_equal] = lowest[is_equal]
+        return found
 
     def _spend(self, products: int) -> None:
         self._products_left -= products
