@@ -103,7 +103,8 @@ def learn(
         if method != "dcr":
             raise click.UsageError(f"--method {method} learns from a table, not from images or facts")
         for option in filter(_is_given, COLUMN_OPTIONS):
-            note(f"warning: {option.opts[-1]} has no effect with {learner.use}")
+            if not (option.name == "ignore" and learner.module is concepts and not job.ends_in(".npz")):
+                note(f"warning: {option.opts[-1]} has no effect on this kind of data")
     if output is not None:
         check_destination(output, data, test)
         check_ending(output, "this model", *learner.endings)

@@ -153,6 +153,14 @@ def _factor(text: str) -> float:
     return factor
 
 
+def without_ignored(table: Table) -> Table:
+    ignored = {table.position(name, " to ignore") for name in _ignored(table)}
+    kept = [place for place in range(len(table.header)) if place not in ignored]
+    return replace(
+        table, header=tuple(table.header[k] for k in kept), columns=tuple(table.columns[k] for k in kept)
+    )
+
+
 def _ignored(table: Table) -> list[str]:
     """`--ignore a,b` names two columns, unless one is called just that."""
     settings = _recall("ignore") or ()

@@ -261,4 +261,13 @@ def test_the_help_of_learn_lists_each_flag_under_its_kind_of_model():
 def test_a_flag_for_columns_is_not_silently_dropped_on_facts(folder):
     (folder / "f.pl").write_text("p(a). p(b). q(a). q(b). r(c).")
     result = run("learn", "f.pl", "--target", "q/1", "--ignore", "p")
-    assert "--ignore has no effect with a folder or a file of facts" in result.stderr
+    assert "--ignore has no effect on this kind of data" in result.stderr
+
+
+@pytest.mark.slow
+def test_an_ignored_column_is_no_concept(folder):
+    (folder / "t.csv").write_text("file,a,b,Leak,y\n" + "x.png,1,0,1,p\nx.png,0,1,0,q\n")
+    with patch("neurorules.formats.images.folder.attributed_images", side_effect=MemoryError) as reader:
+        flags = "--target y --images file --image-size 8 --ignore leak"
+        assert "no effect" not in run("learn", "t.csv", *flags.split(), status=2).stderr
+    assert reader.call_args.args[0].header == ("file", "a", "b", "y")

@@ -13,7 +13,7 @@ import click
 from neurorules.cli.learning.job import COUNT, DEVICE, KNOWN, Job, TextResult
 from neurorules.cli.learning.symbols import CHECKPOINT, EPOCHS
 from neurorules.cli.output import FILE, note
-from neurorules.cli.tables import open_table, table_layout
+from neurorules.cli.tables import open_table, table_layout, without_ignored
 from neurorules.errors import SettingError
 from neurorules.files import check_destination, write_text
 from neurorules.language.printer import comment
@@ -35,27 +35,24 @@ OPTIONS = [
         ["--concept", "concepts"],
         multiple=True,
         metavar="COLUMN",
-        help="concepts: take only the columns so named. Repeatable.",
+        help="Take only the columns so named. Repeatable.",
     ),
     click.Option(
         ["--tolerance"],
         type=float,
         metavar="SHARE",
-        help="concepts: how often a sure rule may be wrong. With more, rules decide more.  [default: 0.01]",
+        help="How often a sure rule may be wrong. With more, rules decide more.  [default: 0.01]",
     ),
-    click.Option(["--start"], type=FILE, help="concepts: a model whose networks are trained further."),
+    click.Option(["--start"], type=FILE, help="A model whose networks are trained further."),
     click.Option(
         ["--image-size"],
         type=COUNT,
         metavar="PIXELS",
-        help="concepts: the side to scale image files to.  "
-        "[default: theirs, up to 64, or 224 for a backbone]",
+        help="The side to scale image files to.  [default: theirs, up to 64, or 224 for a backbone]",
     ),
-    click.Option(
-        ["--backbone"], metavar="NAME", help="concepts: a pretrained torchvision network as the encoder."
-    ),
-    click.Option(["--backbone-weights"], type=FILE, help="concepts: its weights, as a safetensors file."),
-    click.Option(["--frozen"], is_flag=True, help="concepts: do not train the backbone."),
+    click.Option(["--backbone"], metavar="NAME", help="A pretrained torchvision network as the encoder."),
+    click.Option(["--backbone-weights"], type=FILE, help="The backbone's weights, as a safetensors file."),
+    click.Option(["--frozen"], is_flag=True, help="Do not train the backbone."),
     KNOWN,
     EPOCHS,
     CHECKPOINT,
@@ -160,6 +157,7 @@ def _read(
     if is_archive(job.data):
         return read_archive(job.data, "labels")
     table, folder, form = open_table(job.data), job.data.parent, start and start._networks.form
+    table = without_ignored(table)
     target = job.target or (start and (start.targets if start.multilabel else start.targets[0]))
     if not target:
         raise SettingError(f"say with --target which column of {job.data} holds the label")

@@ -22,12 +22,12 @@ EPOCHS = click.Option(
     ["--epochs"],
     type=int,
     metavar="N",
-    help="images and concepts: passes over the examples.  [default: 8; for concepts, until no gain]",
+    help="Passes over the examples.  [default: 8; for concepts, until no gain]",
 )
 CHECKPOINT = click.Option(
     ["--checkpoint"],
     type=FILE,
-    help="images and concepts: keep the state of training here, and resume from it.",
+    help="Keep the state of training here, and resume from it.",
 )
 
 OPTIONS = [
@@ -38,16 +38,14 @@ OPTIONS = [
         help="Learn from images, each of which shows one of K symbols. DATA is an .npz archive of inputs and "
         "labels, or a table whose columns name image files.",
     ),
-    click.Option(
-        ["--symbol-name"], metavar="NAME", help="images: the symbols' predicate.  [default: symbol]"
-    ),
+    click.Option(["--symbol-name"], metavar="NAME", help="The symbols' predicate.  [default: symbol]"),
     EPOCHS,
-    click.Option(["--no-augment"], is_flag=True, help="images: do not turn and shift them during training."),
-    click.Option(["--no-lift"], is_flag=True, help="images: keep the rules, even where they have a law."),
+    click.Option(["--no-augment"], is_flag=True, help="Do not turn and shift the images during training."),
+    click.Option(["--no-lift"], is_flag=True, help="Keep the rules, even where they have a law."),
     click.Option(
         ["--samples"],
         type=FILE,
-        help="images: where to write the PNG of samples of each symbol.  [default: beside the model]",
+        help="Where to write the PNG of samples of each symbol.  [default: beside the model]",
     ),
     CHECKPOINT,
     DEVICE,
