@@ -17,6 +17,7 @@ from neurorules.errors import FileError, LimitError, SettingError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_PROGRAM_BYTES = 32 << 20
+MAX_CELLS = 500_000_000
 ZIP_SIGNATURE = b"PK\x03\x04"
 
 # Endings that promise a format. Any other ending, such as .txt, may hold anything.

@@ -9,7 +9,7 @@ import click
 
 from neurorules.cli.output import FILE, emit, json_option, note, output_option
 from neurorules.cli.query import budget_options
-from neurorules.cli.tables import open_table, reading_options, table_layout
+from neurorules.cli.tables import open_table, reading_options, stated_encoding
 from neurorules.files import check_destination, check_ending
 from neurorules.formats.evidence import is_evidence_file
 from neurorules.logic.fitting import RESTARTS
@@ -45,7 +45,7 @@ def fit(
     if len(examples) == 1 and not is_evidence_file(examples[0]):
         result = fitting.fit(program, open_table(examples[0]), **settings)
     else:
-        result = fitting.fit(program, examples, encoding=table_layout().encoding, **settings)
+        result = fitting.fit(program, examples, encoding=stated_encoding(), **settings)
     if output is not None:
         save(result.program, output)
     if output is None and not as_json:

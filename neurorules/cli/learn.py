@@ -11,9 +11,10 @@ import click
 from click.core import ParameterSource
 
 from neurorules.cli.learning import arguments, concepts, relations, rules, symbols
+from neurorules.cli.learning.columns import COLUMN_OPTIONS
 from neurorules.cli.learning.job import Job
 from neurorules.cli.output import FILE, emit, json_option, note, output_option
-from neurorules.cli.tables import COLUMN_OPTIONS, READING_OPTIONS
+from neurorules.cli.tables import READING_OPTIONS
 from neurorules.files import check_destination, check_ending
 
 

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from neurorules.cli.learning.columns import without_ignored
 from neurorules.cli.learning.job import COUNT, DEVICE, KNOWN, Job, TextResult
 from neurorules.cli.learning.symbols import CHECKPOINT, EPOCHS
 from neurorules.cli.output import FILE, note
-from neurorules.cli.tables import open_table, table_layout, without_ignored
+from neurorules.cli.tables import open_table, table_layout
 from neurorules.errors import SettingError
 from neurorules.files import check_destination, write_text
 from neurorules.language.printer import comment

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from neurorules.cli import tables
+from neurorules.cli.learning.columns import table_examples
 from neurorules.cli.output import FILE
 from neurorules.errors import SettingError
 from neurorules.files import write_text
@@ -75,7 +75,7 @@ class TextResult:
 
 def read_examples(job: Job, weights: str | None = None) -> Examples:
     """The job's tables. The column of `weights` is not an input."""
-    examples = tables.read_examples(job.data, job.test, job.target)
+    examples = table_examples(job.data, job.test, job.target)
     if weights is None:
         return examples
     rows = examples.rows

@@ -14,6 +14,7 @@ from typing import Literal
 import numpy as np
 
 from neurorules.errors import DataError, SettingError
+from neurorules.files import MAX_CELLS
 from neurorules.formats.tables.text import as_text, shown, tidy
 from neurorules.language.matching import Names
 from neurorules.language.naming import predicate_names
@@ -43,7 +44,7 @@ class Layout:
     missing: tuple[str, ...] = ()
     sheet: str | None = None
     encoding: str | None = None
-    max_cells: int = 500_000_000
+    max_cells: int = MAX_CELLS
 
     def __post_init__(self) -> None:
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):

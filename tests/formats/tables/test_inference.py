@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from neurorules.cli.tables import describe
+from neurorules.cli.learning.columns import describe
 from neurorules.errors import DataError, NeurorulesWarning, SettingError
 from neurorules.formats.tables import as_table, encode, infer_vocabulary, labelled
 from tests.formats.tables.samples import HEADER, ROWS, as_csv, meaning, read_column, saved
