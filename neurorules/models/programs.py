@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from neurorules.errors import Diagnostic, SettingError
 from neurorules.files import PathLike, check_ending, write_text
 from neurorules.language.program import Program
-from neurorules.language.syntax import Neural
 from neurorules.models.protocol import Bound, Model
 
 if TYPE_CHECKING:
@@ -55,6 +54,9 @@ class ProgramAdapter(Model):
             guarded = guarded or self.guarded(table, target=target)
             yield self.on_table(guarded, table)
 
+    def rules(self, purpose: str) -> Program:
+        return self.program
+
     def check(self, data: Any = None) -> list[Diagnostic]:
         if data is not None and (facts := self.as_facts(data)):
             from neurorules.models.relations import with_background
@@ -81,7 +83,7 @@ class ProgramAdapter(Model):
             raise SettingError(
                 f"{self.name} has rules over facts, and this needs rules over a table's columns"
             )
-        if any(isinstance(clause.heads[0].probability, Neural) for clause in self.program.clauses):
+        if self.reads_networks:
             raise SettingError(
                 f"{self.name} reads a network, and its text alone cannot run: use the .nrm file or the "
                 "model that holds the network"

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from neurorules.errors import DataError, SettingError
 from neurorules.files import PathLike
 from neurorules.language.program import Program
+from neurorules.language.syntax import Neural
 
 if TYPE_CHECKING:
     import numpy as np
@@ -115,6 +116,10 @@ class Model:
         """The object that users hold, and that `load_model` returns."""
         return self
 
+    @property
+    def reads_networks(self) -> bool:
+        return any(isinstance(clause.heads[0].probability, Neural) for clause in self.program.clauses)
+
     @classmethod
     def restore(cls, stored: ModelFile, *, encoder: Any = None, device: Any = None) -> Model:
         """The model that `save` wrote."""
@@ -145,7 +150,7 @@ class Model:
 
     def rules(self, purpose: str) -> Program:
         """The program, for work that only rules allow. `purpose` completes "only rules can be"."""
-        return self.program
+        raise SettingError(f"{self.name} is {self.noun}, and only rules with no network can be {purpose}")
 
     def under(self, semantics: str) -> Model:
         raise SettingError(
@@ -160,6 +165,8 @@ class Model:
     def check(self, data: Any = None) -> list[Diagnostic]:
         from neurorules.models.checks import check_program
 
+        if data is not None and self.reads_networks:
+            raise SettingError(f"{self.name} reads networks, and not a table: check it without data")
         return check_program(self.program, data)
 
     def undeclared_columns(self) -> list[str]:

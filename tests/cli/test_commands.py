@@ -140,6 +140,7 @@ def test_minimise_writes_a_program_that_compare_proves_equal(folder):
         ("predict rules.nr rows.csv -o out.XLSX", "goes in a .csv file"),
         ("explain rules.nr rows.csv --row 1 --fix odour", "Did you mean odor"),
         ("explain images.nrm rows.csv --row 1", "cannot read images.nrm"),
+        ("check neural.nr --data rows.csv", "reads networks, and not a table"),
         ("compare rules.nr broken.nr", "broken.nr:1:7"),
         ("compare rules.nr typo.nr", "did you mean odor/1"),
     ],
@@ -150,6 +151,7 @@ def test_bad_input_names_its_cause_and_writes_nothing(folder, command, cause):
         "empty.csv": "",
         "ragged.csv": "a,y\n1,k\n0,j,3\n1,k\n0,j\n",
         "broken.nr": "a :- b\n",
+        "neural.nr": "nn(net, [X])::red(X). class(X, edible) :- red(X).",
         "typo.nr": "class(edible) :- odour(foul).",
     }
     for name, text in files.items():

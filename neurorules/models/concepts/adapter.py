@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from neurorules.errors import SettingError
 from neurorules.files import PathLike
 from neurorules.formats.problog.checking import ExportCheck
-from neurorules.language.program import Program
 from neurorules.language.syntax import Clause
 from neurorules.models.concepts.columns import over_cells, over_columns
 from neurorules.models.concepts.program import ConceptProgram
@@ -71,9 +70,6 @@ class ConceptAdapter(Model):
 
     def free_columns(self) -> tuple[str, ...]:
         return tuple(gate.predicate for gate in self.concept_program.gates)
-
-    def rules(self, purpose: str) -> Program:
-        raise SettingError(f"{self.name} is {self.noun}, and only rules with no network can be {purpose}")
 
     def export(self, to: str) -> str:
         if to == "problog":
