@@ -43,8 +43,7 @@ def inherit_early_uses(frame: Frame, called: Table, variables: tuple[Var, ...]) 
 
 def _note(table: Table, bindings: Bindings, terms: Values, place: Node | None, harm: Harm) -> None:
     if (library := table.predicate.library) not in _EXEMPT_LIBRARIES:
-        # `memberchk` and its kin drop answers on purpose, so only those that they give are in doubt.
-        _spread(table, bindings, terms, EarlyUse(place, Harm.LETS_THROUGH if library else harm))
+        _spread(table, bindings, terms, EarlyUse(place, Harm.PICKS if library else harm))
 
 
 def _spread(table: Table, bindings: Bindings, terms: Values, use: EarlyUse) -> None:

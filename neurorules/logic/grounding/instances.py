@@ -39,21 +39,25 @@ def instances(solver: Solver, goal: Value, place: Node | None) -> Instances:
     answers, table = resolved(solver, goal, place)
     has_general = any(map(is_open, answers))
     if table.early_uses:
-        place, harm = max(table.early_uses.values(), key=lambda use: use.harm)
+        early, harm = max(table.early_uses.values(), key=lambda use: use.harm)
         problem = f"a variable of {shown(goal)} has no value yet here"
         advice = f"bind it earlier in the body, {_ASK_GROUND}"
-        if harm is Harm.INTENDED:
-            problem += ", so an answer may get another probability if it is asked by itself"
-            warning = solver.source.diagnostic(place, problem, advice, "warning")
-            warnings.warn(str(warning), NeurorulesWarning, stacklevel=2)
-        elif (
-            harm is Harm.LOSES_ANSWERS
-            or has_general
-            or not answers
-            or any(resolved(solver, atom, place)[0][atom] != ref for atom, ref in answers.items())
-        ):
-            raise no_answer(solver.source, place, f"{problem}, so its answers cannot be listed", advice)
+        if harm is not Harm.INTENDED:
+            if has_general or (alone := _proved_alone(solver, answers, harm, place)) is None:
+                raise no_answer(solver.source, early, f"{problem}, so its answers cannot be listed", advice)
+            return alone
+        problem += ", so an answer may get another probability if it is asked by itself"
+        warning = solver.source.diagnostic(early, problem, advice, "warning")
+        warnings.warn(str(warning), NeurorulesWarning, stacklevel=2)
     return _with_general_answers(solver, answers, table) if has_general else answers
+
+
+def _proved_alone(solver: Solver, answers: Instances, harm: Harm, place: Node | None) -> Instances | None:
+    """Each answer with the condition that it has by itself. None if the list has the wrong atoms."""
+    if harm is Harm.LOSES_ANSWERS or (harm is Harm.PICKS and not answers):
+        return None
+    alone = {atom: resolved(solver, atom, place)[0][atom] for atom in answers}
+    return None if FALSE in alone.values() else alone
 
 
 def resolved(solver: Solver, goal: Value, place: Node | None) -> tuple[Instances, Table]:

@@ -47,7 +47,8 @@ class Harm(IntEnum):
 
     INTENDED = 1  # programs use `==` and `atom/1` to tell such a variable from a value
     LETS_THROUGH = 2  # `\==` holds, even if the variable later gets the very value
-    LOSES_ANSWERS = 3  # a negation or a `findall` speaks of all values at once
+    PICKS = 3  # `memberchk` and its kin drop answers on purpose, and may also let one through
+    LOSES_ANSWERS = 4  # a negation or a `findall` speaks of all values at once
 
 
 class EarlyUse(NamedTuple):

@@ -24,6 +24,9 @@ def answers(rules, *goals):
         ("p(X) :- \\+ old(_), big(X).", "p(_)", {"p(a)": 0.35, "p(b)": 0.28}),
         ("p(X) :- X \\== c, big(X).", "p(_)", {"p(a)": 0.5, "p(b)": 0.4}),
         ("p(X) :- memberchk(X, [a, b]), big(X).", "p(_)", {"p(a)": 0.5}),
+        ("p(X) :- X \\== a, big(X). p(X) :- old(X).", "p(_)", {"p(a)": 0.3, "p(b)": 0.4}),
+        ("p(X) :- X \\== a, big(X), fail.", "p(_)", {"p(X2)": 0}),
+        ("p(X) :- exclude(old, [X], [_]), big(X).", "p(_)", {"p(a)": 0.35, "p(b)": 0.4}),
         ("0.2::p(a, b). p(X, _) :- big(X).", "p(a, b)", {"p(a,b)": 0.6}),
         ("p(X) :- \\+ big(X).", "p(b)", {"p(b)": 0.6}),
     ],
@@ -43,7 +46,6 @@ def test_an_answer_has_the_probability_of_its_atom(rules, goal, expected):
         "p(X) :- X @< b, big(X).",
         "p(X) :- compare(<, X, b), big(X).",
         "p(X) :- sort([X, a], [_, _]), big(X).",
-        "p(X) :- exclude(old, [X], [_]), big(X).",
         "p(X) :- delete([a, b], X, [_]).",
         "p(X) :- findall(x, big(X), [_]).",
         "p(X) :- p(Y), Y = a, \\+ old(X). p(a).",
@@ -52,6 +54,14 @@ def test_an_answer_has_the_probability_of_its_atom(rules, goal, expected):
 def test_a_goal_that_meets_an_asked_variable_too_early_is_refused_where_it_stands(rules):
     with pytest.raises(InferenceError, match=r":2:\d+: a variable of p\(X1\) has no value yet here"):
         answers(rules, "p(_)")
+
+
+def test_the_textbook_path_rule_answers_an_open_query_on_a_cycle():
+    rules = """0.6::edge(1, 2). 0.5::edge(2, 3). 0.5::edge(3, 1). path(X, Y) :- edge(X, Y).
+        path(X, Y) :- edge(X, Z), Y \\== Z, path(Z, Y)."""
+    assert answers(rules, "path(1, _)") == pytest.approx(
+        {"path(1,1)": 0.15, "path(1,2)": 0.6, "path(1,3)": 0.3}
+    )
 
 
 def test_a_general_answer_whose_instances_differ_is_refused():
