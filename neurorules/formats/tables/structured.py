@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import json
 import re
+import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice, repeat
 from typing import Any
 
 from neurorules.errors import DataError, LimitError
@@ -114,13 +117,11 @@ def json_records(blocks: Iterable[str], name: str, max_characters: int) -> Recor
                 "Save it as CSV, or raise the limit (--max-cells)."
             )
     try:
-        values, unit = list(_json_values("".join(parts))), "line"
-        if len(values) == 1 and (listed := _rows_inside(values[0][1])) is not None:
-            values, unit = list(enumerate(listed, 1)), "row"
-        for number, value in values:
-            if not isinstance(value, dict):
-                raise DataError(f'{name}, {unit} {number}: a row must be an object, such as {{"age": 41}}')
-        rows = [(number, dict(_flattened(value))) for number, value in values]
+        values, unit = _json_values("".join(parts)), "line"
+        values = chain(opening := list(islice(values, 2)), values)
+        if len(opening) == 1 and (listed := _rows_inside(opening[0][1])) is not None:
+            values, unit = enumerate(listed, 1), "row"
+        columns, numbers = _json_columns(values, f"{name}, {unit}")
     except json.JSONDecodeError as error:
         is_stray = error.doc[error.pos : error.pos + 1] in "]}" and error.doc[: error.pos].rstrip()[-1] == ","
         cause = "nothing follows the last comma" if is_stray else error.msg
@@ -128,12 +129,25 @@ def json_records(blocks: Iterable[str], name: str, max_characters: int) -> Recor
         raise DataError(f"{place}: this is not JSON: {cause}") from None
     except RecursionError:
         raise DataError(f"{name}: the JSON nests too deeply to be a table") from None
-    names = list(dict.fromkeys(label for _, row in rows for label in row))
     # `"address": null` is a row with none of `address.town` and its like.
-    parents = {label.rpartition(".")[0] for label in names}
-    names = [label for label in names if label not in parents or any(row.get(label) for _, row in rows)]
-    records = ((number, [row.get(label, "") for label in names]) for number, row in rows)
-    return Records(names, records, unit, Habits(decimal="."))
+    parents = {label.rpartition(".")[0] for label in columns}
+    names = [label for label in columns if label not in parents or any(columns[label])]
+    rows = zip(*(chain(columns[label], repeat("")) for label in names), strict=False)
+    return Records(names, zip(numbers, map(list, rows), strict=False), unit, Habits(decimal="."))
+
+
+def _json_columns(rows: Iterable[tuple[int, Any]], where: str) -> tuple[dict[str, list[str]], list[int]]:
+    """The cells of each key, up to the last row that has it, and each row's number."""
+    columns, numbers = defaultdict[str, list[str]](list), list[int]()
+    for number, row in rows:
+        if not isinstance(row, dict):
+            raise DataError(f'{where} {number}: a row must be an object, such as {{"age": 41}}')
+        for label, text in dict(_flattened(row)).items():
+            cells = columns[label]
+            cells += [""] * (len(numbers) - len(cells))
+            cells.append(sys.intern(text))
+        numbers.append(number)
+    return columns, numbers
 
 
 def _json_values(text: str) -> Iterator[tuple[int, Any]]:
