@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from abc import ABCMeta, abstractmethod
 from collections import Counter
@@ -13,12 +14,13 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from neurorules.errors import DataError, NeurorulesWarning
+from neurorules.errors import DataError, LimitError, NeurorulesWarning
 from neurorules.formats.tables import Table, as_table, encode
 from neurorules.formats.tables.inference import declared_kinds, vocabulary_for
 from neurorules.formats.tables.kinds import as_category, boolean_spellings
@@ -29,7 +31,10 @@ from neurorules.learn.run import Run, require_count
 from neurorules.learn.tables import Examples
 from neurorules.tabular.model import TableModel, most_probable
 from neurorules.tabular.rows import Rows
+from neurorules.tabular.scores import normalised
 from neurorules.words import counted
+
+_MOST_SPARSE_CELLS = 200_000_000
 
 _Settings = TypeVar("_Settings")
 
@@ -53,7 +58,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the rows of `X` that have a label in `y`. A row of weight 2 counts as two rows."""
-        table = as_table(X, name="X")
+        table = _as_table(X)
         name = _target_name(y, table)
         y, weights = self._checked_target(y, len(table)), _as_weights(sample_weight, len(table))
         positions = _labelled(y)
@@ -74,20 +79,17 @@ class TableClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, of shape (rows, classes), in the order of `classes_`."""
-        probabilities = self._probabilities(X)[:, self._model_positions()]
-        # Rules for several classes may hold at once, or none may, so ProbLog's answers need not add up to 1.
-        totals = probabilities.sum(axis=1, keepdims=True)
-        even = np.full_like(probabilities, 1 / len(self.classes_))
-        return np.divide(probabilities, totals, out=even, where=totals > 0)
+        return normalised(self._probabilities(X)[:, self._model_positions()])
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's most probable class, spelt as in `y`."""
-        chosen = most_probable(self._probabilities(X))
-        return self.classes_[np.argsort(self._model_positions())[chosen]]
+        probabilities, positions = self._probabilities(X), self._model_positions()
+        return self.classes_[np.argsort(positions)[most_probable(probabilities[:, sorted(positions)])]]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         tags.input_tags.string = True
         return tags
 
@@ -99,6 +101,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         given = {name: getattr(self, name) for name in signature(kind).parameters}
         if isinstance(weights := given.get("class_weight"), Mapping):
             given["class_weight"] = {as_category(as_text(label)): each for label, each in weights.items()}
+        if given.get("monotone_class") is not None:
+            given["monotone_class"] = as_category(as_text(given["monotone_class"]))
         return kind(**given)
 
     def _seed(self) -> int:
@@ -114,7 +118,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     def _rows(self, X: Any) -> Rows:
         """New rows, typed as the model needs them."""
         check_is_fitted(self)
-        table = as_table(X, name="X")
+        table = _as_table(X)
         if not (table.layout.header and hasattr(self, "feature_names_in_")):
             if len(table.header) != self.n_features_in_:
                 raise DataError(
@@ -149,6 +153,17 @@ class TableClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         return y if y.ndim == 1 else column_or_1d(y, warn=True)
 
 
+def _as_table(X: Any) -> Table:
+    if sparse.issparse(X):
+        if math.prod(X.shape) > _MOST_SPARSE_CELLS:
+            size = " by ".join(f"{length:,}" for length in X.shape)
+            raise LimitError(
+                f"X is a sparse matrix of {size}, too large to hold densely. Select columns first."
+            )
+        X = X.toarray()
+    return as_table(X, name="X")
+
+
 def _target_name(y: Any, table: Table) -> str:
     own = getattr(y, "name", None) or next(iter(getattr(y, "columns", ())), None)
     return distinct_names([*table.header, own if isinstance(own, str) else "y"])[-1]
@@ -179,18 +194,27 @@ def _labelled(y: np.ndarray) -> np.ndarray:
 
 def _classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct labels in order, and each row's index among them."""
+    # The bins of `pd.cut` are classes as they stand.
+    if not all(isinstance(label, pd.Interval) for label in y):
+        y = _plain_labels(y)
+    classes, indices = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        message = f"y has only one class, {shown(classes[0])}, so the model always predicts it"
+        warnings.warn(message, NeurorulesWarning, stacklevel=3)
+    return classes, indices
+
+
+def _plain_labels(y: np.ndarray) -> np.ndarray:
     if y.dtype == object and not all(isinstance(label, str) for label in y):
         if any(isinstance(label, str) for label in y):
             raise DataError("Unknown label type: y mixes text with other values. Give all labels one type.")
         y = np.array(y.tolist())
     if y.dtype.kind == "f" and np.isinf(y).any():
         raise DataError("Input y contains infinity, which cannot be a class")
-    if y.dtype.kind not in "UST" and (kind := type_of_target(y)) not in ("binary", "multiclass"):
+    is_text = y.dtype.kind in "UST" or isinstance(y[0], str)
+    if not is_text and (kind := type_of_target(y)) not in ("binary", "multiclass"):
         raise DataError(f"Unknown label type: y is {kind}. Rules predict classes, so group its values first.")
-    classes, indices = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise DataError(f"y has only one class, {shown(classes[0])}. Learning needs at least two.")
-    return classes, indices
+    return y
 
 
 def _target_column(name: str, classes: np.ndarray) -> tuple[Column, list[Value]]:
@@ -199,6 +223,9 @@ def _target_column(name: str, classes: np.ndarray) -> tuple[Column, list[Value]]
     values = [as_category(text) for text in texts]
     if len(set(values)) < len(values):
         values = list(texts)
+    if len(values) == 1:
+        # A program's target has at least two classes.
+        return Column(name, "", Kind.CATEGORICAL, (values[0], f"not {texts[0]}")), values
     spellings = boolean_spellings(Counter(texts))
     if spellings and set(spellings) == set(values) and str(spellings[1]).lower() != "yes":
         return Column(name, "", Kind.BOOLEAN, spellings), values

@@ -1,21 +1,24 @@
-"""The labelled rows that the learners of tables take, and how they come to be weighted."""
+"""What the learners of tables take: labelled rows with their weights, and the settings that they share."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
 from neurorules.errors import DataError, SettingError
 from neurorules.language.spelling import nearest
-from neurorules.language.vocabulary import Column
+from neurorules.language.vocabulary import Column, Value
 from neurorules.tabular.rows import Rows
 
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
+Objective: TypeAlias = Literal["accuracy", "likelihood"]
+Texts: TypeAlias = str | Collection[str] | None
+OBJECTIVES = get_args(Objective)
 
 _MOST_REPEATS = 100
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -94,6 +97,35 @@ class Examples:
         return replace(examples, weights=shares * shares.sum() / (shares**2).sum()).take(
             np.flatnonzero(shares)
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableSettings:
+    """What both learners of tables take. `RuleClassifier` says what each one means."""
+
+    objective: Objective = "accuracy"
+    class_weight: ClassWeight = None
+    never: Texts = ()
+    increasing: Texts = ()
+    decreasing: Texts = ()
+    monotone_class: Value | None = None
+
+    def __post_init__(self) -> None:
+        if self.objective not in OBJECTIVES:
+            raise SettingError(f"objective must be 'accuracy' or 'likelihood', not {self.objective!r}")
+        for name in ("never", "increasing", "decreasing"):
+            if not all(isinstance(each, str) for each in several(getattr(self, name))):
+                raise SettingError(f"{name} must be a string or a list of them, not {getattr(self, name)!r}")
+        if self.monotone_class is not None and not several(self.increasing) + several(self.decreasing):
+            raise SettingError(
+                "--class goes with --increasing or --decreasing. A goal names the class itself."
+            )
+
+
+def several(texts: Texts) -> tuple[str, ...]:
+    if texts is None:
+        return ()
+    return tuple(texts) if isinstance(texts, Collection) and not isinstance(texts, str) else (texts,)
 
 
 def _check_weights(weights: np.ndarray) -> None:

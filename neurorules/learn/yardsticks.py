@@ -17,7 +17,7 @@ from neurorules.tabular.scores import Scores, scores
 from neurorules.words import counted
 
 _FOLDS = 5
-_MOST_ROWS = 10_000
+_MOST_ROWS, _MOST_FOLDED_ROWS = 30_000, 10_000
 _MOST_VALUES = 50
 
 
@@ -29,26 +29,31 @@ class Yardsticks:
     logistic: Scores
     splits: int
 
-    def beside(self, name: str, own: Scores) -> list[str]:
-        """The lines of a table with the model's own scores first."""
-        tree = f"a decision tree with {counted(self.splits, 'split')}"
-        lines = [" accuracy    AUC  log loss  calibration error"]
-        for title, each in {name: own, tree: self.tree, "logistic regression": self.logistic}.items():
-            auc = "-" if each.auc is None else f"{each.auc:.3f}"
-            figures = f"{each.accuracy:9.2%}{auc:>7}{each.log_loss:10.3f}{each.calibration_error:19.3f}"
-            lines.append(f"{figures}  {title}")
-        return lines
+
+def score_table(name: str, own: Scores, others: Yardsticks | None) -> list[str]:
+    """The lines of a table with a model's own scores first."""
+    rows = {name: own}
+    if others is not None:
+        rows[f"a decision tree with {counted(others.splits, 'split')}"] = others.tree
+        rows["logistic regression"] = others.logistic
+    lines = [" accuracy    AUC  log loss  calibration error"]
+    for title, each in rows.items():
+        auc = "-" if each.auc is None else f"{each.auc:.3f}"
+        lines.append(
+            f"{each.accuracy:9.2%}{auc:>7}{each.log_loss:10.3f}{each.calibration_error:19.3f}  {title}"
+        )
+    return lines
 
 
 def yardsticks(train: Examples, test: Examples, size: int) -> Yardsticks:
-    """Both learn from at most 10,000 rows of `train`, and are scored on `test`."""
-    (tree, logistic), splits = _predictions(_sample(train), test.rows, size)
+    """Both learn from at most 30,000 rows of `train`, and are scored on `test`."""
+    (tree, logistic), splits = _predictions(_sample(train, _MOST_ROWS), test.rows, size)
     return Yardsticks(scores(tree, test.labels), scores(logistic, test.labels), splits)
 
 
 def cross_validated_yardsticks(examples: Examples, size: int) -> Yardsticks:
     """For a single table: each fifth of at most 10,000 rows is predicted from the others."""
-    examples = _sample(examples)
+    examples = _sample(examples, _MOST_FOLDED_ROWS)
     folds = (examples.ranks(np.random.default_rng(0)) * _FOLDS).astype(int)
     found, splits = np.zeros((2, len(examples), len(examples.target.values))), 0
     for fold in np.unique(folds):
@@ -57,8 +62,8 @@ def cross_validated_yardsticks(examples: Examples, size: int) -> Yardsticks:
     return Yardsticks(scores(found[0], examples.labels), scores(found[1], examples.labels), splits)
 
 
-def _sample(examples: Examples) -> Examples:
-    sampled = examples.ranks(np.random.default_rng(0)) * len(examples) < _MOST_ROWS
+def _sample(examples: Examples, most: int) -> Examples:
+    sampled = examples.ranks(np.random.default_rng(0)) * len(examples) < most
     return examples.take(np.flatnonzero(sampled & (examples.labels >= 0)))
 
 

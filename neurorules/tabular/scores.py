@@ -30,7 +30,7 @@ def scores(probabilities: np.ndarray, labels: np.ndarray) -> Scores:
     return Scores(
         float(np.mean(most_probable(probabilities) == labels)),
         float(np.mean(areas)) if areas else None,
-        float(-np.log(np.maximum(own, np.finfo(float).eps)).mean()),
+        float(np.log(1 / np.maximum(own, np.finfo(float).eps)).mean()),
         float(np.average(np.abs(stated - observed), weights=rows)),
     )
 

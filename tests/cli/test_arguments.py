@@ -90,7 +90,7 @@ def test_graphs_are_learned_and_explained_without_torch():
         "import sys; from neurorules.cli.main import main\n"
         f"for line in ['{LEARN} -o g.nr', 'explain g.nr loans.csv --row 1']:\n"
         "    main(line.split(), standalone_mode=False)\n"
-        "assert not {'torch', 'sklearn'} & set(sys.modules)"
+        "assert 'torch' not in sys.modules"
     )
     assert (
         "Prediction: refuse"

@@ -61,7 +61,7 @@ def test_a_refit_may_write_over_its_file_but_learning_may_not(tmp_path):
         (["--class-weight", "2=3"], "not a class of y"),
         (["--weights", "x11"], "Did you mean x1"),
         (["--max-rules", "0"], "--max-rules"),
-        (["-o", "rules.nrm"], "write them to rules.nr"),
+        (["-o", "rules.nrm"], "goes in a .nr file"),
     ],
 )
 def test_a_bad_flag_is_named_and_nothing_is_written(tmp_path, flags, message):

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
@@ -13,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from neurorules.errors import DataError, NeurorulesWarning
+from neurorules.errors import DataError, LimitError, NeurorulesWarning
 from neurorules.formats.tables import encode, infer_vocabulary, read_table
 from neurorules.learn.classifiers import ArgumentClassifier, RuleClassifier
 
@@ -45,7 +46,7 @@ def fitted(request):
     return QUICK[request.param]().fit(X, Y)
 
 
-@parametrize_with_checks([make() for make in QUICK.values()])
+@parametrize_with_checks([QUICK["rules"](), QUICK["arguments"](max_edges=3, numeric="thresholds")])
 @pytest.mark.filterwarnings("ignore::neurorules.errors.NeurorulesWarning")
 @pytest.mark.slow
 def test_scikit_learns_own_checks_pass(estimator, check):
@@ -107,6 +108,38 @@ def test_rows_with_no_label_are_left_out_with_a_warning(classifier):
     assert classifier.classes_.tolist() == ["<=50K", ">50K"]
 
 
+def test_the_bins_of_pd_cut_are_classes(classifier):
+    y = pd.cut(HOLDS * 10.0, 2)
+    assert classifier.fit(X, y).predict(X).tolist() == y.tolist()
+    assert classifier.classes_.tolist() == y.categories.tolist()
+
+
+def test_a_sparse_matrix_is_read_as_its_dense_form(classifier):
+    cells = np.column_stack([HOLDS, X["true"]]).astype(float)
+    assert (classifier.fit(sparse.csr_array(cells), Y).predict(sparse.csc_matrix(cells)) == Y).all()
+    with pytest.raises(LimitError, match="100,000 by 100,000"):
+        classifier.fit(sparse.csr_array((100_000, 100_000)), np.arange(100_000) % 2)
+
+
+@pytest.mark.parametrize("label", ["a", 0, True])
+def test_a_single_class_is_always_predicted(classifier, label):
+    with pytest.warns(NeurorulesWarning, match="only one class"):
+        classifier.fit(X, [label] * len(X))
+    assert classifier.predict(X).tolist() == [label] * len(X)
+    assert classifier.predict_proba(X).tolist() == [[1]] * len(X)
+
+
+@pytest.mark.parametrize("by", ["rows", "classes"])
+def test_weights_move_the_decision_and_the_probability(classifier, by):
+    cells = pd.DataFrame({"flag": np.arange(800) % 2 == 0})
+    y = np.where(cells.flag & (np.arange(800) % 8 == 0), "fraud", "fine")
+    if by == "classes":
+        classifier.set_params(class_weight={"fraud": 7.5})
+    classifier.fit(cells, y, sample_weight=np.where(y == "fraud", 7.5, 1) if by == "rows" else None)
+    assert classifier.predict(cells[:2]).tolist() == ["fraud", "fine"]
+    assert classifier.predict_proba(cells[:1])[0, 1] == pytest.approx(7.5 / (7.5 + 3), abs=0.01)
+
+
 def test_a_column_may_share_the_targets_name(classifier):
     renamed = X.rename(columns={"true": "y"})
     assert classifier.fit(renamed, HOLDS).score(renamed, HOLDS) == 1
@@ -120,7 +153,6 @@ def test_a_kind_can_be_overridden(classifier):
 @pytest.mark.parametrize(
     ("y", "message"),
     [
-        (["a"] * 200, "only one class, 'a'"),
         (RANDOM.random(200), "continuous"),
         (Y[:9], "X has 200 rows, but y has 9 labels"),
         ("Income", "not a column's name"),

@@ -14,7 +14,7 @@ from neurorules.errors import SettingError
 from neurorules.files import write_text
 from neurorules.language.spelling import nearest
 from neurorules.learn.run import Learned
-from neurorules.learn.tables import Examples
+from neurorules.learn.tables import OBJECTIVES, ClassWeight, Examples
 from neurorules.tabular.column_tests import numbers
 from neurorules.tabular.rows import Rows
 
@@ -31,6 +31,32 @@ DEVICE = click.Option(
     metavar="NAME",
     help="Where networks train: cpu, cuda or cuda:N.  [default: cpu; for images, cuda if there is one]",
 )
+TABLE_OPTIONS = [
+    click.Option(
+        ["--objective"],
+        type=click.Choice(OBJECTIVES),
+        help="likelihood learns for log loss, so that the probabilities rank.  [default: accuracy]",
+    ),
+    click.Option(
+        ["--class-weight"],
+        metavar="CLASS=WEIGHT",
+        multiple=True,
+        help="A class's weight, or balanced. Repeatable.",
+    ),
+    click.Option(["--weights"], metavar="COLUMN", help="The column that holds each row's weight."),
+    click.Option(
+        ["--never"], metavar="GOAL", multiple=True, help="Learn a model in which no row satisfies GOAL."
+    ),
+    click.Option(
+        ["--increasing"], metavar="COLUMN", multiple=True, help="Raising COLUMN never lowers --class."
+    ),
+    click.Option(
+        ["--decreasing"], metavar="COLUMN", multiple=True, help="Raising COLUMN never raises --class."
+    ),
+    click.Option(
+        ["--class", "monotone_class"], metavar="CLASS", help="The class whose probability those two follow."
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -89,3 +115,24 @@ def read_examples(job: Job, weights: str | None = None) -> Examples:
     cells = {name: values for name, values in rows.cells.items() if name != column.predicate}
     inputs = Rows(replace(rows.vocabulary, columns=tuple(columns.values())), cells, len(rows))
     return replace(examples, rows=inputs, weights=numbers(column, rows))
+
+
+def table_settings(options: dict[str, Any]) -> dict[str, Any]:
+    """The flags that were given, as settings for a learner of tables."""
+    options = options | {"class_weight": _class_weights(options["class_weight"])}
+    return {name: value for name, value in options.items() if value not in (None, ())}
+
+
+def _class_weights(settings: tuple[str, ...]) -> ClassWeight:
+    if settings == ("balanced",):
+        return "balanced"
+    weights: dict[str, float] = {}
+    for setting in settings:
+        label, _, weight = setting.rpartition("=")
+        try:
+            weights[label.strip()] = float(weight if label else "")
+        except ValueError:
+            raise SettingError(
+                f"--class-weight takes CLASS=WEIGHT, such as fraud=10, or balanced alone, not {setting!r}"
+            ) from None
+    return weights or None

@@ -75,6 +75,7 @@ class Catalogue:
         strength = np.zeros(len(inputs))
         for label in np.argsort(-np.bincount(labels))[: min(self.examples.outputs, _SCREENED_CLASSES)]:
             signal = ((labels == label) - np.mean(labels == label)).astype(np.float32)
+            signal *= 1 if self.examples.weights is None else self.examples.weights[rows]
             pairs = np.abs((degrees * signal) @ degrees.T) * (columns[:, None] != columns)
             strength = np.maximum(strength, pairs.max(axis=1))
         return [inputs[place] for place in np.argsort(-strength, kind="stable")[:count]]
@@ -96,7 +97,7 @@ class EdgeScorer:
     """
 
     def __init__(self, catalogue: Catalogue, genome: Genome) -> None:
-        self._catalogue = catalogue
+        self._catalogue, self._genome = catalogue, genome
         examples = catalogue.examples
         patterns = examples.patterns(inputs_of(genome))
         batch = Batch(examples, [genome], [patterns])
@@ -109,7 +110,7 @@ class EdgeScorer:
 
     def best(self, target: Path, beside: tuple[Input, ...], columns: Sequence[int]) -> list[ScoredInput]:
         """Each column's best input for an edge into `target`, joint with `beside`; the best comes first."""
-        terms = self._row_terms(target, beside)
+        terms, signs = self._row_terms(target, beside), self._catalogue.examples.signs
         total, scored = np.ones(len(terms), np.float32) @ terms, []
         for place in columns:
             column = self._catalogue.columns[place]
@@ -119,6 +120,8 @@ class EdgeScorer:
             curvature = np.maximum(column.squares @ sums[:, 1], 0)
             unexplained = curvature - np.einsum("ij,ij->i", overlap @ self._inverse, overlap)
             gains = gradient**2 / (2 * (np.maximum(unexplained, 1e-3 * curvature) + WEIGHT_DECAY))
+            if place in signs.by_column:
+                gains *= signs.allowed(self._genome, target, column.inputs, -gradient)
             best = int(np.argmax(gains if beside else gains * column.stands_alone))
             scored.append(ScoredInput(float(gains[best]), column.inputs[best], bool(gradient[best] < 0)))
         return sorted(scored, key=lambda each: -each.gain)
@@ -140,4 +143,6 @@ class EdgeScorer:
             reach = reach * degrees
         terms[:, 0] = reach * (chance - (examples.labels == output + examples.classes - examples.outputs))
         terms[:, 1] = reach**2 * chance * (1 - chance)
+        if examples.weights is not None:
+            terms *= examples.weights[:, None]
         return terms

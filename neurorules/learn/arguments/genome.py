@@ -38,11 +38,14 @@ Genome: TypeAlias = dict[Gene, float]
 
 @dataclass(frozen=True, eq=False)
 class Individual:
-    """A trained genome, with its penalised cross-entropy and its accuracy on the training rows."""
+    """A trained genome, with its penalised cross-entropy and its fit to the training rows.
+
+    `fit` is the accuracy or, for the likelihood, the geometric mean of the probabilities of the true classes.
+    """
 
     genome: Genome
     loss: float
-    accuracy: float
+    fit: float
 
     @cached_property
     def edges(self) -> int:

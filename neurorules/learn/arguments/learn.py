@@ -1,10 +1,11 @@
-"""Learning the most accurate argument graph of each size from a table, and choosing one."""
+"""Learning the best argument graph of each size from a table, and choosing one."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,77 +14,36 @@ from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.argumentation.model import GraphModel
 from neurorules.learn.arguments.genome import Genome, Individual, inputs_of
 from neurorules.learn.arguments.inputs import can_be_fuzzy, numbers_of
-from neurorules.learn.arguments.search import GraphSearch, evolve
+from neurorules.learn.arguments.search import GraphSearch, evolve, training_rows
 from neurorules.learn.arguments.settings import LINES, ArgumentSettings, GraphLimits, Score
+from neurorules.learn.arguments.summary import FrontPoint, GraphSummary
 from neurorules.learn.arguments.training import Batch, TrainingRows, train
-from neurorules.learn.arguments.writing import write_graph
+from neurorules.learn.arguments.writing import ruling_out, write_graph
+from neurorules.learn.properties import Properties, read_properties
 from neurorules.learn.run import Learned, Run
-from neurorules.learn.tables import Examples
-from neurorules.tabular.model import predicted
-from neurorules.words import counted
+from neurorules.learn.tables import Examples, Objective
+from neurorules.learn.yardsticks import yardsticks
+from neurorules.tabular.model import most_probable, predicted
+from neurorules.tabular.scores import scores
 
 # The structure is searched on a sample of a larger table; the weights are then fitted on all of it.
 _SEARCHED_ROWS = 50_000
 _FOLDS = 5
 _FEWEST_ROWS, _MOST_ROWS = 30, 1000
-
-
-@dataclass(frozen=True)
-class FrontPoint:
-    """A graph that is more accurate on the training rows than every smaller one that was found."""
-
-    graph: ArgumentGraph
-    edges: int
-    accuracy: float
-    score: float
-    test_accuracy: float | None = None
-
-    def as_dict(self) -> dict[str, Any]:
-        accuracies = {"train_accuracy": self.accuracy, "test_accuracy": self.test_accuracy}
-        return {"edges": self.edges, **accuracies, "score": self.score, "program": str(self.graph)}
-
-
-@dataclass(frozen=True)
-class GraphSummary:
-    front: tuple[FrontPoint, ...]
-    sparsity: float
-
-    @property
-    def best(self) -> FrontPoint:
-        return max(self.front, key=lambda point: point.score)
-
-    def as_dict(self) -> dict[str, Any]:
-        best = self.best
-        return {
-            **best.as_dict(),
-            "accuracy": best.accuracy if best.test_accuracy is None else best.test_accuracy,
-            "sparsity": self.sparsity,
-            "front": [point.as_dict() for point in self.front],
-        }
-
-    def __str__(self) -> str:
-        best = self.best
-        lines = [f"edges  training{'' if best.test_accuracy is None else '      test'}"]
-        for point in self.front:
-            test = "" if point.test_accuracy is None else f"  {point.test_accuracy:8.2%}"
-            lines.append(f"{point.edges:5}  {point.accuracy:8.2%}{test}{'  <- chosen' * (point is best)}")
-        lines.append(
-            f"Chose {counted(best.edges, 'edge')} as the best trade between size and accuracy. "
-            "Set --max-edges or --sparsity for another size."
-        )
-        if not best.edges:
-            lines.append("No edge earned its place, so the graph always gives the same class.")
-        return "\n".join(lines)
+_KEPT = 0.8
+_LEAST_PROBABILITY = 1e-12
 
 
 def learn(examples: Examples, settings: ArgumentSettings, run: Run) -> Learned[ArgumentGraph, GraphSummary]:
-    limits, random = settings.limits(len(examples.target.values)), np.random.default_rng(run.seed)
-    weighted = examples.weighted(None)
-    sample = np.sort(random.permutation(len(weighted))[:_SEARCHED_ROWS])
+    properties, random = read_properties(settings, examples.rows.vocabulary), np.random.default_rng(run.seed)
+    limits = settings.limits(len(examples.target.values), properties.directions, len(properties.ruled_out))
+    weighted = examples.weighted(settings.class_weight)
+    training = properties.open_rows(weighted)
+    sample = np.sort(random.permutation(len(training))[:_SEARCHED_ROWS])
     # The matrices are too small for threads to pay, and one thread sums them in one order everywhere.
     with run.bar("Searching structures", settings.generations + 1) as advance, threadpool_limits(1):
-        limits = _linear_or_full(weighted, limits, random)
-        search = GraphSearch.on(weighted.take(sample), limits, random)
+        limits = _linear_or_full(training, limits, random)
+        search = GraphSearch.on(training.take(sample), limits, random)
         seeds = search.greedy()
         advance()
         score = search.default_score()
@@ -92,11 +52,47 @@ def learn(examples: Examples, settings: ArgumentSettings, run: Run) -> Learned[A
         # A linear graph is for a table so small that a longer search would fit chance.
         if LINES not in limits.forms:
             evolve(search, seeds, score, settings, run.jobs, advance)
-    found = search.front()
-    if len(sample) < len(weighted):
-        found = train(TrainingRows(weighted), [each.genome for each in found])
-    summary = GraphSummary(_measured(found, weighted, examples.test, score), score.sparsity)
-    return Learned(summary.best.graph, summary)
+        found = search.front()
+        if len(sample) < len(training):
+            found = train(training_rows(training, limits), [each.genome for each in found])
+        graphs = [_written(each, weighted, properties) for each in found]
+        front = _front(graphs, weighted, examples.test, score, limits.objective)
+        best = max(front, key=lambda point: point.score)
+        measured = _measure(best.graph, weighted, examples.test, limits, properties, random)
+    proved = properties.prove(GraphModel(best.graph))
+    return Learned(best.graph, replace(measured, front=front, sparsity=score.sparsity, proved=proved))
+
+
+def _written(individual: Individual, examples: Examples, properties: Properties) -> ArgumentGraph:
+    return ruling_out(write_graph(individual.genome, examples.rows.vocabulary), properties.ruled_out)
+
+
+def _measure(
+    graph: ArgumentGraph,
+    examples: Examples,
+    test: Examples | None,
+    limits: GraphLimits,
+    properties: Properties,
+    random: np.random.Generator,
+) -> GraphSummary:
+    """The scores on unseen rows. With no test rows, a stand-in of the same size learns without a fifth."""
+    measured_on: Literal["test", "held-out", "training"] = "training" if test is None else "test"
+    ranks = examples.ranks(random)
+    if test is None and len(examples) >= _FEWEST_ROWS and (ranks >= _KEPT).any():
+        test, measured_on = examples.take(np.flatnonzero(ranks >= _KEPT)), "held-out"
+        examples = examples.take(np.flatnonzero(ranks < min(_KEPT, _SEARCHED_ROWS / len(examples))))
+        limits = replace(limits, max_edges=graph.edge_count - len(properties.ruled_out))
+        path = GraphSearch.on(properties.open_rows(examples), limits, random).greedy()
+        graph = _written(path[-1], examples, properties)
+    judged = examples if test is None else test
+    return GraphSummary(
+        front=(),
+        sparsity=0,
+        scores=scores(GraphModel(graph).probabilities(judged.rows), judged.labels),
+        yardsticks=None if test is None else yardsticks(examples, test, graph.edge_count),
+        rows=len(judged),
+        measured_on=measured_on,
+    )
 
 
 def _linear_or_full(examples: Examples, allowed: GraphLimits, random: np.random.Generator) -> GraphLimits:
@@ -116,7 +112,7 @@ def _linear_or_full(examples: Examples, allowed: GraphLimits, random: np.random.
         kept = examples.take(np.setdiff1d(stratified, held))
         genomes = [_greedy(GraphSearch.on(kept, limits, random)) for limits in (linear, allowed)]
         errors = [_errors(genome, TrainingRows(examples.take(held))) for genome in genomes]
-        gains += (errors[0] - errors[1]).tolist()
+        gains += ((errors[0] - errors[1]) * examples.weights[held]).tolist()
     return allowed if np.mean(gains) > np.std(gains) / np.sqrt(len(gains)) else linear
 
 
@@ -135,19 +131,29 @@ def _errors(genome: Genome, rows: TrainingRows) -> np.ndarray:
     return (1 - chances[rows.labels, patterns.of_rows()]) ** 2
 
 
-def _measured(
-    found: Sequence[Individual], examples: Examples, test: Examples | None, score: Score
+def _front(
+    graphs: Sequence[ArgumentGraph],
+    examples: Examples,
+    test: Examples | None,
+    score: Score,
+    objective: Objective,
 ) -> tuple[FrontPoint, ...]:
-    """Accuracy is taken again from each graph as it is printed, rounded weights and all."""
+    """The fit is taken again from each graph as it is printed, rounded weights and all."""
     points: list[FrontPoint] = []
-    for each in found:
-        graph = write_graph(each.genome, examples.rows.vocabulary)
-        accuracy, edges = _accuracy(graph, examples), graph.edge_count
-        if not points or accuracy > points[-1].accuracy:
-            on_test = None if test is None else _accuracy(graph, test)
-            points.append(FrontPoint(graph, edges, accuracy, score(accuracy, edges), on_test))
+    best = -1.0
+    for graph in graphs:
+        model, edges = GraphModel(graph), graph.edge_count
+        probabilities = model.probabilities(examples.rows)
+        right = most_probable(probabilities) == examples.labels
+        own = np.maximum(probabilities[np.arange(len(examples)), examples.labels], _LEAST_PROBABILITY)
+        accuracy = float(np.average(right, weights=examples.weights))
+        fit = (
+            accuracy
+            if objective == "accuracy"
+            else math.exp(np.average(np.log(own), weights=examples.weights))
+        )
+        if fit > best:
+            on_test = None if test is None else float(np.mean(predicted(model, test.rows) == test.labels))
+            points.append(FrontPoint(graph, edges, accuracy, score(fit, edges), on_test))
+            best = fit
     return tuple(points)
-
-
-def _accuracy(graph: ArgumentGraph, examples: Examples) -> float:
-    return float(np.mean(predicted(GraphModel(graph), examples.rows) == examples.labels))

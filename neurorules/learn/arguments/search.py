@@ -37,8 +37,13 @@ _LARGER_THAN_ITS_MOTHER = 0.3
 _GROWTH_ROUNDS = 2
 
 
+def training_rows(examples: Examples, limits: GraphLimits) -> TrainingRows:
+    decay = _LINEAR_DECAY if LINES in limits.forms else 1.0
+    return TrainingRows(examples, decay, limits.objective, limits.directions)
+
+
 class GraphSearch:
-    """Remembers every structure that it has trained, and the most accurate one of each size."""
+    """Remembers every structure that it has trained, and the fittest one of each size."""
 
     def __init__(self, breeder: Breeder) -> None:
         self.breeder = breeder
@@ -47,13 +52,15 @@ class GraphSearch:
 
     @classmethod
     def on(cls, examples: Examples, limits: GraphLimits, random: np.random.Generator) -> GraphSearch:
-        rows = TrainingRows(examples, _LINEAR_DECAY if LINES in limits.forms else 1.0)
-        return cls(Breeder(Catalogue(rows, limits.forms), limits, random))
+        return cls(Breeder(Catalogue(training_rows(examples, limits), limits.forms), limits, random))
 
     def trained(self, genomes: Sequence[Genome]) -> list[Individual]:
         keys = [frozenset(genome) for genome in genomes]
         new = {key: genome for key, genome in zip(keys, genomes, strict=True) if key not in self._known}
-        self.remember(train(self.breeder.catalogue.examples, list(new.values())))
+        found = train(self.breeder.catalogue.examples, list(new.values()))
+        self.remember(found)
+        # Training may drop an edge, which leaves another structure than was asked for.
+        self._known |= {key: self._known[each.structure] for key, each in zip(new, found, strict=True)}
         return [self._known[key] for key in keys]
 
     def remember(self, individuals: Iterable[Individual]) -> list[Individual]:
@@ -64,7 +71,7 @@ class GraphSearch:
                 self._known[each.structure] = each
                 new.append(each)
                 rival = self._by_size.setdefault(each.edges, each)
-                if (each.accuracy, -each.loss) > (rival.accuracy, -rival.loss):
+                if (each.fit, -each.loss) > (rival.fit, -rival.loss):
                     self._by_size[each.edges] = each
         return new
 
@@ -76,23 +83,24 @@ class GraphSearch:
         return other
 
     def front(self) -> list[Individual]:
-        """By size, each individual that is more accurate than all smaller ones."""
+        """By size, each individual that fits better than all smaller ones."""
         front: list[Individual] = []
         for _, each in sorted(self._by_size.items()):
-            if not front or each.accuracy > front[-1].accuracy:
+            if not front or each.fit > front[-1].fit:
                 front.append(each)
         return front
 
     def best(self, score: Score) -> Individual:
-        return max(self.front(), key=lambda each: score(each.accuracy, each.edges))
+        return max(self.front(), key=lambda each: score(each.fit, each.edges))
 
     def default_score(self) -> Score:
         """Its λ follows from the errors that the best graph so far has left."""
         catalogue, examples = self.breeder.catalogue, self.breeder.catalogue.examples
         return Score.by_description_length(
             self.breeder.limits.full_size(examples.vocabulary, examples.classes),
-            accuracy=self.front()[-1].accuracy,
-            rows=len(examples),
+            examples.objective,
+            fit=self.front()[-1].fit,
+            rows=examples.total,
             classes=examples.classes,
             inputs=len(catalogue),
         )
@@ -100,8 +108,9 @@ class GraphSearch:
     def greedy(self) -> list[Individual]:
         """Forward selection: keep adding whatever saves the most loss for each edge that it takes."""
         path = self.trained([self.breeder.empty()])
-        while (last := path[-1]).edges < self.breeder.limits.max_edges and last.accuracy < 1:
-            children = self.trained(self.breeder.offspring(last.genome))
+        while (last := path[-1]).edges < self.breeder.limits.max_edges and last.fit < 1:
+            offspring = self.trained(self.breeder.offspring(last.genome))
+            children = [child for child in offspring if child.edges > last.edges]
             paid = self.best(self.default_score())
             if not children or last.edges > paid.edges + _UNPAID_EDGES:
                 break
@@ -159,7 +168,7 @@ def evolve(
 
 
 def _fitness(individual: Individual, score: Score) -> tuple[float, float]:
-    return score(individual.accuracy, individual.edges), -individual.loss
+    return score(individual.fit, individual.edges), -individual.loss
 
 
 def _fittest(individuals: Iterable[Individual], score: Score, count: int) -> list[Individual]:

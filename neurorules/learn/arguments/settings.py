@@ -7,19 +7,26 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Real
+from typing import TYPE_CHECKING
 
 from neurorules.errors import SettingError
 from neurorules.language.vocabulary import Kind, Vocabulary
 from neurorules.learn.run import require_count
+from neurorules.learn.tables import Objective, TableSettings
+
+if TYPE_CHECKING:
+    from neurorules.learn.properties import Direction
 
 NUMERIC_FORMS = ("thresholds", "bins", "fuzzy")
 LINES = "lines"
 """The plainest fuzzy form: one slope across the column's whole range."""
 USUAL_EDGES = 20
+# The inputs on offer are much alike, so n of them fit chance as n**0.6 independent ones would.
+_INDEPENDENCE = 0.6
 
 
 @dataclass(frozen=True, kw_only=True)
-class ArgumentSettings:
+class ArgumentSettings(TableSettings):
     """`ArgumentClassifier` says what each one means."""
 
     max_edges: int | None = None
@@ -33,6 +40,7 @@ class ArgumentSettings:
     generations: int = 30
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name in ("max_edges", "max_out_degree"):
             require_count(_with_flag(name), getattr(self, name), 1, optional=True)
         fewest = {"max_depth": 1, "max_width": 1, "max_joint": 1, "population_size": 2, "generations": 0}
@@ -50,16 +58,20 @@ class ArgumentSettings:
         several = isinstance(self.numeric, Collection) and not isinstance(self.numeric, str)
         return tuple(self.numeric) if several else (str(self.numeric),)
 
-    def limits(self, classes: int) -> GraphLimits:
+    def limits(self, classes: int, directions: tuple[Direction, ...] = (), reserved: int = 0) -> GraphLimits:
+        """`reserved` edges are set aside for the classes that are ruled out somewhere."""
         edges = self.max_edges or max(USUAL_EDGES, 2 * classes)
         if edges < classes - 1:
             raise SettingError(
                 f"{_with_flag('max_edges')} is {edges}, which leaves no graph: "
                 f"telling {classes} classes apart takes at least {classes - 1} edges"
             )
-        return GraphLimits(
-            self.forms, edges, self.max_depth, self.max_width, self.max_out_degree or edges, self.max_joint
-        )
+        if (edges := edges - reserved) < 0:
+            raise SettingError(
+                f"{_with_flag('max_edges')} must leave an edge for each class that --never names"
+            )
+        shape = (self.max_depth, self.max_width, self.max_out_degree or edges, self.max_joint)
+        return GraphLimits(self.forms, edges, *shape, self.objective, directions)
 
 
 @dataclass(frozen=True)
@@ -72,6 +84,8 @@ class GraphLimits:
     max_width: int
     max_out_degree: int
     max_joint: int
+    objective: Objective = "accuracy"
+    directions: tuple[Direction, ...] = ()
 
     def full_size(self, vocabulary: Vocabulary, classes: int) -> int:
         """The edges of the fully connected graph, with the paper's three inputs for a numeric column."""
@@ -83,25 +97,30 @@ class GraphLimits:
 
 @dataclass(frozen=True)
 class Score:
-    """(1 − λ)·accuracy + λ·(n_max − n)/n_max, from Spieler, Potyka and Staab. `sparsity` is λ."""
+    """(1 − λ)·fit + λ·(n_max − n)/n_max, from Spieler, Potyka and Staab. `sparsity` is λ."""
 
     sparsity: float
     full_size: int
 
-    def __call__(self, accuracy: float, edges: int) -> float:
-        return (1 - self.sparsity) * accuracy + self.sparsity * (self.full_size - edges) / self.full_size
+    def __call__(self, fit: float, edges: int) -> float:
+        return (1 - self.sparsity) * fit + self.sparsity * (self.full_size - edges) / self.full_size
 
     @classmethod
     def by_description_length(
-        cls, full_size: int, *, accuracy: float, rows: int, classes: int, inputs: int
+        cls, full_size: int, objective: Objective, *, fit: float, rows: float, classes: int, inputs: int
     ) -> Score:
         """The λ at which an edge must correct as many rows as it takes bits to name its input.
 
         An edge that adds a point of accuracy always pays, or a tiny table would learn nothing.
+        For the likelihood, an edge must save some share of those bits.
         """
-        error = ((1 - accuracy) * rows + 1) / (rows + 2)
-        saved_per_row = max(math.log((1 - error) * max(classes - 1, 1) / error), 1e-9)
-        price = min(math.log(inputs + 2) / saved_per_row / rows, 0.01)
+        nats = math.log(inputs + 2)
+        if objective == "likelihood":
+            price = _INDEPENDENCE * nats * fit / rows
+        else:
+            error = ((1 - fit) * rows + 1) / (rows + 2)
+            saved_per_row = max(math.log((1 - error) * max(classes - 1, 1) / error), 1e-9)
+            price = min(nats / saved_per_row / rows, 0.01)
         return cls(price * full_size / (1 + price * full_size), full_size)
 
 

@@ -11,7 +11,9 @@ import numpy as np
 
 from neurorules.learn.arguments.genome import Gene, Genome, Individual, Path, inputs_of
 from neurorules.learn.arguments.inputs import Input, numbers_of
-from neurorules.learn.tables import Examples
+from neurorules.learn.arguments.signs import Signs
+from neurorules.learn.properties import Direction
+from neurorules.learn.tables import Examples, Objective
 
 _CACHE_BYTES = 100_000_000
 
@@ -55,10 +57,19 @@ class TrainingRows:
     `decay` scales the penalty on the weights that are fitted to these rows.
     """
 
-    def __init__(self, examples: Examples, decay: float = 1.0) -> None:
+    def __init__(
+        self,
+        examples: Examples,
+        decay: float = 1.0,
+        objective: Objective = "accuracy",
+        directions: Sequence[Direction] = (),
+    ) -> None:
         self.vocabulary, self.classes = examples.rows.vocabulary, len(examples.target.values)
         self.numbers = [numbers_of(examples.rows, column) for column in self.vocabulary.columns]
-        self.labels, self.decay = examples.labels, decay
+        self.labels, self.decay, self.objective = examples.labels, decay, objective
+        self.total = float(examples.weights.sum())
+        self.weights = None if (examples.weights == 1).all() else examples.weights
+        self.signs = Signs(directions, self.vocabulary)
         self.outputs = 1 if self.classes == 2 else self.classes
         self._row_bits = np.uint64(len(examples).bit_length())
 
@@ -89,7 +100,8 @@ class TrainingRows:
         order = (keys - (hashes << self._row_bits)).view(np.int64)
         begins = np.concatenate([[True], hashes[1:] != hashes[:-1]])
         first, patterns = order[begins], np.cumsum(begins) - 1
-        counts = np.bincount(self.labels[order] * len(first) + patterns, minlength=self.classes * len(first))
+        weights = None if self.weights is None else self.weights[order]
+        counts = np.bincount(self.labels[order] * len(first) + patterns, weights, self.classes * len(first))
         return Patterns(first, counts.reshape(self.classes, -1), order, patterns)
 
     def _compute(self, each: Input) -> tuple[np.ndarray, np.ndarray]:
@@ -212,17 +224,26 @@ def _sigmoid(logits: np.ndarray) -> np.ndarray:
 
 
 def train(examples: TrainingRows, genomes: Sequence[Genome]) -> list[Individual]:
-    """Minimise each genome's cross-entropy, starting from the weights that it inherited."""
+    """Minimise each genome's cross-entropy, starting from the weights that it inherited.
+
+    An edge whose sign breaks a property is dropped, and the rest are trained again.
+    """
     patterns = [examples.patterns(inputs_of(genome)) for genome in genomes]
     trained: dict[int, Individual] = {}
     for places in _batches(genomes, patterns):
         batch = Batch(examples, [genomes[place] for place in places], [patterns[place] for place in places])
         last = batch.forward(_descend(batch))
-        for place, slots, weights, loss, correct in zip(
-            places, batch.slots, last.weights.tolist(), last.losses, batch.correct(last), strict=True
+        if examples.objective == "accuracy":
+            fits = batch.correct(last) / examples.total
+        else:
+            fits = np.exp(-last.losses / examples.total)
+        for place, slots, weights, loss, fit in zip(
+            places, batch.slots, last.weights.tolist(), last.losses, fits, strict=True
         ):
             genome = {gene: weights[slots[gene]] for gene in genomes[place]}
-            trained[place] = Individual(genome, float(loss), float(correct) / len(examples))
+            trained[place] = Individual(genome, float(loss), float(fit))
+            if (mended := examples.signs.mended(genome)) is not genome:
+                (trained[place],) = train(examples, [mended])
     return [trained[place] for place in range(len(genomes))]
 
 

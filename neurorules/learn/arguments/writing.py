@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from neurorules.argumentation.graph import ArgumentGraph
 from neurorules.argumentation.parts import Argument, Edge, class_atoms
-from neurorules.argumentation.solver import LARGEST_EXPONENT, sigmoid
+from neurorules.argumentation.solver import LARGEST_EXPONENT, logit, sigmoid
 from neurorules.language.dates import cell_value
 from neurorules.language.naming import predicate_names
-from neurorules.language.syntax import Struct, Term
+from neurorules.language.syntax import Struct, Term, chain, unchain
 from neurorules.language.vocabulary import Column, Kind, Value, Vocabulary, plain_number
 from neurorules.learn.arguments.genome import Gene, Genome, Path, edge_genes
 from neurorules.learn.arguments.inputs import Input, is_numbered
@@ -24,6 +25,23 @@ _LONGEST_LABEL = 30
 _LARGEST_BIAS = 30.0
 # And the sigmoid of more than this is a long row of nines.
 _READABLE_BIAS = 10.0
+
+
+def ruling_out(graph: ArgumentGraph, ruled_out: Mapping[int, Sequence[tuple[Term, ...]]]) -> ArgumentGraph:
+    """With an input for each class that is ruled out somewhere, whose edge outweighs all the others."""
+    assert graph.vocabulary is not None
+    target = graph.vocabulary.target
+    assert target is not None
+    atoms, arguments, edges = class_atoms(target), list(graph.arguments), list(graph.edges)
+    biases = [float(logit(np.array(each.base))) for each in arguments if each.name in atoms]
+    weight = math.ceil(1 + sum(map(abs, [*biases, *(each.weight for each in edges if each.target in atoms)])))
+    labels = [f"{_words(target.values[label])} ruled out" for label in ruled_out]
+    names = predicate_names(labels, taken=[target.predicate, *(str(each.name) for each in arguments)])
+    for (label, bodies), name in zip(ruled_out.items(), map(Struct, names), strict=True):
+        condition = chain(";", [chain(",", body) for body in bodies])
+        arguments.insert(len(graph.inputs), Argument(name, 1.0, tuple(unchain(",", condition))))
+        edges.append(Edge((name,), atoms[label] or target.atom(), -weight if atoms[label] else weight))
+    return ArgumentGraph(tuple(arguments), tuple(edges), vocabulary=graph.vocabulary)
 
 
 def write_graph(genome: Genome, vocabulary: Vocabulary) -> ArgumentGraph:

@@ -109,15 +109,24 @@ class ConceptBits:
 
     def cost(self, body: Body) -> float:
         """A rule with no literal still has to be stated."""
-        return float(sum(self.costs[literal] for literal in body)) if body else self.usual_cost
+        return sum(map(self._cost_list.__getitem__, body)) if body else self.usual_cost
 
     def size(self, body: Body) -> int:
         return int(sum(self.sizes[literal >> 1] for literal in body))
 
     @cached_property
+    def _cost_list(self) -> list[float]:
+        return self.costs.tolist()
+
+    @cached_property
     def usual_cost(self) -> float:
         usable = self.costs[np.isfinite(self.costs)]
         return float(np.median(usable)) if len(usable) else 1.0
+
+    @cached_property
+    def by_word(self) -> np.ndarray:
+        """Shape (words, concepts). NumPy is fastest along the last axis, and small tables have few words."""
+        return np.ascontiguousarray(self.truths.T)
 
     @cached_property
     def by_row(self) -> np.ndarray | None:

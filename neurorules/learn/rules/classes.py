@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from neurorules.learn.rules.bits import Body, ConceptBits
 from neurorules.learn.rules.rebuild import Rebuilder, SizeLimits, cheapest_cut
-from neurorules.learn.rules.task import Meter, Task, error_cost
+from neurorules.learn.rules.task import Meter, Pricing, Task, error_cost
 
 Stages: TypeAlias = dict[int, list[Body]]
 """Each class's rules. A row goes to the first class that has a rule for it."""
@@ -20,7 +19,8 @@ Stages: TypeAlias = dict[int, list[Body]]
 MANY_CLASSES = 25
 """With more, the steps that search every class again and again are left out."""
 
-_REORDERINGS = 3
+_REORDERINGS = 2
+_RACE = 2
 
 
 class Effort(NamedTuple):
@@ -47,13 +47,17 @@ class Solution(NamedTuple):
 
 @dataclass(frozen=True)
 class RuleSearch:
-    """The search over one set of concepts. Of two classes, the `favourite` gets the rules if it is close."""
+    """The search over one set of concepts. Of two classes, the `favourite` gets the rules if it is close.
+
+    `barred` marks, for some classes, the literals that their rules must not use.
+    """
 
     bits: ConceptBits
     rng: np.random.Generator
     limits: SizeLimits = field(default_factory=SizeLimits)
-    worth: float = 0.0
+    pricing: Pricing = field(default_factory=Pricing)
     favourite: int | None = None
+    barred: Mapping[int, np.ndarray] = field(default_factory=dict)
     meter: Meter = field(default_factory=Meter)
 
     def solve(self, start: Stages, effort: Effort, default: int | None = None) -> Solution:
@@ -68,64 +72,85 @@ class RuleSearch:
 
     def order_classes(self, start: Stages, effort: Effort, default: int | None) -> Solution:
         """Rules for many classes. A class that comes late need not exclude the rows of the earlier ones."""
-        brief = Effort(min(2, effort.patience), effort.work / 4)
+        brief = Effort(min(1, effort.patience), effort.work / 4)
         alone = self._against_the_rest(start, brief)
         if default is None:
             default = max(alone, key=lambda label: (alone[label].cost, alone[label].task.positives))
         clearest = sorted(alone, key=lambda label: alone[label].cost / (alone[label].task.cost([]) + 1))
         best = self.improve(
-            {label: alone[label].bodies for label in clearest if label != default}, default, brief
+            {label: alone[label].bodies for label in clearest if label != default}, default, brief, rough=True
         )
         for _ in range(_REORDERINGS if len(alone) <= MANY_CLASSES else 0):
             stages = self._reordered(best)
             if list(stages) == list(best.stages):
                 break
-            best = min(best, self.improve(stages, default, brief), key=lambda solution: solution.cost)
-        return self.improve(best.stages, default, effort)
+            best = min(
+                best, self.improve(stages, default, brief, rough=True), key=lambda solution: solution.cost
+            )
+        return self.improve(self._from_the_last(best, brief), default, effort)
 
-    def improve(self, start: Stages, default: int, effort: Effort) -> Solution:
-        """Search on from these rules, with the order of the classes and the default as they are."""
-        each = effort.shared(max(1, len(start)))
-        stages = dict(start)
-        for label, task in self.tasks(stages):
+    def _from_the_last(self, solution: Solution, effort: Effort) -> Stages:
+        """Late classes choose first, or an early one would take their rows for just beating the default."""
+        stages, each = dict(solution.stages), effort.shared(len(solution.stages))
+        for label in reversed(stages) if len(stages) < MANY_CLASSES else ():
+            task = dict(self.tasks(stages, solution.default))[label]
+            stages[label] = self._rebuilt(task, stages[label], self.limits, each).bodies
+        return stages
+
+    def improve(self, start: Stages, default: int, effort: Effort, *, rough: bool = False) -> Solution:
+        """Search on from these rules, with the order of the classes and the default as they are.
+
+        While the rules are `rough`, a class must leave alone the rows of all the later ones.
+        """
+        each, stages = effort.shared(max(1, len(start))), dict(start)
+        for label, task in self.tasks(stages, None if rough else default):
             stages[label] = self._rebuilt(task, stages[label], self.limits, each).bodies
         if self.left_after(stages).exceeded:
-            self._cut_to_limits(stages)
-            for label, task in self.tasks(stages):
-                stages[label] = self._rebuilt(
-                    task, stages[label], self.left_after({**stages, label: []}), each
-                ).bodies
+            self._cut_to_limits(stages, default)
+            for label, task in self.tasks(stages, default):
+                room = self.left_after({**stages, label: []})
+                stages[label] = self._rebuilt(task, stages[label], room, each).bodies
         return self.scored(stages, default)
 
     def scored(self, stages: Stages, default: int) -> Solution:
         if len(stages) == 1:
             ((label, task),) = self.tasks(stages)
             return Solution(stages, default, task.cost(stages[label]))
+        errors = self.errors(stages, default)
+        literals = sum(self.bits.cost(body) for bodies in stages.values() for body in bodies)
+        corrections = error_cost(errors, self.bits.layout.total) + errors * math.log(max(1, len(stages)))
+        return Solution(stages, default, corrections + self.pricing.discount * literals)
+
+    def errors(self, stages: Stages, default: int) -> float:
         layout = self.bits.layout
         left, right = layout.valid, 0.0
         for label, bodies in stages.items():
             taken = self.bits.covered(bodies, left)
             right += layout.weigh(taken & layout.rows_of(label))
             left = left & ~taken
-        errors = layout.total - right - layout.weigh(left & layout.rows_of(default))
-        literals = sum(self.bits.cost(body) for bodies in stages.values() for body in bodies)
-        corrections = errors * math.log(max(1, len(stages)))
-        return Solution(stages, default, error_cost(errors, layout.total) + corrections + literals)
+        return layout.total - right - layout.weigh(left & layout.rows_of(default))
 
-    def tasks(self, stages: Stages) -> Iterator[tuple[int, Task]]:
-        """Each class's task, on the rows that the earlier classes leave as `stages` then stands."""
-        active = self.bits.layout.valid
+    def tasks(self, stages: Stages, default: int | None = None) -> Iterator[tuple[int, Task]]:
+        """Each class's task, on the rows that the earlier classes leave as `stages` then stands.
+
+        Given the `default`, it leaves out the rows that the later classes get wrong anyway. A rule then
+        needs only to be right more often than they are, as a tree's leaf does.
+        """
+        layout = self.bits.layout
+        contested = dict.fromkeys(stages, layout.valid)
+        if default is not None:
+            right = layout.rows_of(default)
+            for label in reversed(stages):
+                own, taken = layout.rows_of(label), self.bits.covered(stages[label], layout.valid)
+                contested[label], right = own | right, right & ~taken | own & taken
+        left = layout.valid
         for label in list(stages):
-            yield label, self._task(label, active)
-            active = active & ~self.bits.covered(stages[label], active)
+            yield label, self.task(label, left & contested[label])
+            left = left & ~self.bits.covered(stages[label], left)
 
-    def task_of(self, label: int, stages: Stages) -> Task:
-        earlier = [body for other in takewhile(label.__ne__, stages) for body in stages[other]]
-        valid = self.bits.layout.valid
-        return self._task(label, valid & ~self.bits.covered(earlier, valid))
-
-    def _task(self, label: int, active: np.ndarray) -> Task:
-        return Task(self.bits, label, active, self.worth, self.meter)
+    def task(self, label: int, active: np.ndarray) -> Task:
+        costs = np.where(self.barred.get(label, False), np.inf, self.bits.costs)
+        return Task(self.bits, label, active, costs, self.pricing, self.meter)
 
     def _rebuilt(self, task: Task, start: Sequence[Body], limits: SizeLimits, effort: Effort) -> Rebuilder:
         return Rebuilder(task, limits, self.rng, start).run(*effort)
@@ -134,13 +159,13 @@ class RuleSearch:
         layout = self.bits.layout
         each = effort.shared(len(layout.classes))
         return {
-            label: self._rebuilt(self._task(label, layout.valid), start.get(label, ()), self.limits, each)
+            label: self._rebuilt(self.task(label, layout.valid), start.get(label, ()), self.limits, each)
             for label in layout.classes
         }
 
     def _either_way(self, start: Stages, effort: Effort) -> Solution:
         """Let both classes try, and give the rest of the effort to the one whose rules are shorter."""
-        rivals = self._against_the_rest(start, Effort(effort.patience, effort.work / 12))
+        rivals = self._against_the_rest(start, Effort(min(_RACE, effort.patience), effort.work / 12))
         first, second = rivals
         favourite = first if rivals[first].task.positives < 0.9 * rivals[second].task.positives else second
         slack = 0.5
@@ -158,7 +183,7 @@ class RuleSearch:
         explained = np.bitwise_or.reduce([np.zeros_like(layout.valid), *right.values()])
         wide: Stages = {}
         for label, bodies in solution.stages.items():
-            task = self._task(label, layout.valid & ~explained | own[label])
+            task = self.task(label, layout.valid & ~explained | own[label])
             wide[label] = Rebuilder(task, self.limits, self.rng, bodies).run(1, 0).bodies
         labels = list(wide)
         covers = np.array([bits.covered(wide[label], layout.valid) for label in labels])
@@ -176,9 +201,9 @@ class RuleSearch:
     def left_after(self, stages: Stages) -> SizeLimits:
         return self.limits.left_after(self.bits, [body for bodies in stages.values() for body in bodies])
 
-    def _cut_to_limits(self, stages: Stages) -> None:
+    def _cut_to_limits(self, stages: Stages, default: int) -> None:
         while (left := self.left_after(stages)).exceeded:
-            tasks = dict(self.tasks(stages))
+            tasks = dict(self.tasks(stages, default))
             cuts = {
                 label: cheapest_cut(tasks[label], stages[label], whole_rule=left.rules < 0)
                 for label in stages

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -14,25 +14,31 @@ from neurorules.learn.rules.binarise import ConceptSpace, thresholds_at
 from neurorules.learn.rules.bits import Body, unpack
 from neurorules.learn.rules.classes import MANY_CLASSES, Effort, RuleSearch, Solution, Stages
 from neurorules.learn.rules.counts import propose_counts
-from neurorules.learn.rules.draft import Draft, Helper, draft_of
+from neurorules.learn.rules.draft import Draft, Helper, centred, draft_of
 from neurorules.learn.rules.grow import stem_masks
 from neurorules.learn.rules.known import KnownRules
+from neurorules.learn.rules.likelihood import likely_rules
+from neurorules.learn.rules.monotone import barred_literals
 from neurorules.learn.rules.parity import parity_rules
 from neurorules.learn.rules.rebuild import Rebuilder, SizeLimits, cheapest_cut, left_by_others
 from neurorules.learn.rules.search import FULL_EFFORT
 from neurorules.learn.rules.settings import RuleSettings
 from neurorules.learn.rules.sums import propose_sums
-from neurorules.learn.rules.task import Task
+from neurorules.learn.rules.task import Pricing, Task
 from neurorules.learn.rules.thresholds import Cuts
 from neurorules.tabular.column_tests import Concept, OneOf, numbers
 
-_FOLLOW_UP = Effort(patience=8, work=5e9)
-_GLANCE = Effort(patience=2, work=1e9)
+_FOLLOW_UP = Effort(patience=3, work=5e9)
+_GLANCE = Effort(patience=1, work=1e9)
 _REFINEMENTS = 3
 _HELPERS_PER_CLASS = 2
+# Where the user names a size, literals get these discounts until the room is used.
+_CHEAPER = (0.5, 0.25)
 # Unless the user names a size, a literal must remove this share of the errors that remain.
 _WORTH = 0.002
-# And where a class has more rules than this, each must remove this share.
+# For log loss, a literal may be cheaper: its rule's probability is shrunk afterwards, and small gains rank.
+_WEAK_DISCOUNT, _WEAK_WORTH = 0.4, 0.3
+# Where a class has more rules than this, each must remove this share.
 _READABLE_RULES, _RULE_WORTH = 12, 0.01
 # A helper is harder to read than a plain test, so it must shorten the description by this share.
 _HELPER_MARGIN = 0.03
@@ -64,45 +70,75 @@ class Drafter:
         solution = self._refined(solution)
         if self.settings.helpers and (stages := self._with_helpers(solution)) != solution.stages:
             solution = self._refined(self._improve(solution._replace(stages=stages)))
-        return self._finished(solution)
+        solution = self._sized(solution)
+        return self._drafted(self._ranking(solution, either_way=True) if self.settings.weak else solution)
 
     def carry_on(self, start: Draft) -> Draft:
         """Fit a finished draft to more rows, with its helpers, its default and its order of classes."""
         self.space, stages = start.placed_in(self.space)
         self._helpers = list(start.helpers)
-        solution = self._improve(Solution(stages, start.default, np.inf))
+        solution = Solution(stages, start.default, np.inf)
+        if self.settings.weak:
+            return self._drafted(self._ranking(solution))
+        solution = self._improve(solution)
         self.advance()
-        return self._finished(self._refined(solution))
+        return self._drafted(self._sized(self._refined(solution)))
 
-    def _finished(self, solution: Solution) -> Draft:
+    def _drafted(self, solution: Solution) -> Draft:
+        return centred(draft_of(self.space, solution, self._helpers), self.space)
+
+    def _sized(self, solution: Solution) -> Solution:
+        """Use the room that the user gave, or else keep it readable."""
+        search = self._search()
+        if self.limits == SizeLimits():
+            return self._readable(solution)
+        for discount in () if self.settings.weak else _CHEAPER:
+            if min(search.left_after(solution.stages)) > 0:
+                search = replace(search, pricing=Pricing(discount))
+                solution = search.improve(solution.stages, solution.default, _FOLLOW_UP)
+        return solution
+
+    def _readable(self, solution: Solution) -> Solution:
         stages = dict(solution.stages)
-        for label, task in self._search().tasks(stages) if self.limits == SizeLimits() else ():
+        for label, task in self._search().tasks(stages, solution.default):
             while len(stages[label]) > _READABLE_RULES:
                 loss, fewer = cheapest_cut(task, stages[label], whole_rule=True)
                 if loss >= _RULE_WORTH * task.errors(stages[label]):
                     break
                 stages[label] = fewer
-        return draft_of(self.space, solution._replace(stages=stages), self._helpers)
+        return solution._replace(stages=stages)
+
+    def _ranking(self, start: Solution, *, either_way: bool = False) -> Solution:
+        """Go on to rules for log loss. Of two classes, the other one may be the easier to describe."""
+        search = self._search()
+        search = replace(search, pricing=Pricing(_WEAK_DISCOUNT, _WEAK_WORTH * search.pricing.worth))
+        found = likely_rules(search, start)
+        if either_way and len(start.stages) == 1 and self.known.default is None:
+            turned = likely_rules(search, Solution({start.default: []}, min(start.stages), np.inf))
+            return turned if turned.cost < found.cost - 2.5 * search.bits.usual_cost else found
+        return found
 
     def _search(self, space: ConceptSpace | None = None, *more: Helper) -> RuleSearch:
-        defined = sum(helper.size for helper in (*self._helpers, *more))
+        space, helpers = space or self.space, [*self._helpers, *more]
+        defined = sum(helper.size for helper in helpers)
         limits = self.limits._replace(literals=self.limits.literals - defined)
         return RuleSearch(
-            (space or self.space).bits,
+            space.bits,
             self.rng,
             limits,
-            worth=_WORTH if self.limits == SizeLimits() else 0.0,
+            Pricing(1.0, _WORTH if self.limits == SizeLimits() else 0.0),
             favourite=1 if self.space.examples.target.kind is Kind.BOOLEAN else None,
+            barred=barred_literals(space, self.known, helpers),
         )
 
     def _solve(self, start: Stages, effort: Effort) -> Solution:
         if self.known.order and self.known.default is not None:
             stages = {label: start.get(label, []) for label in self.known.order}
-            return self._search().improve(stages, self.known.default, effort)
+            return self._search().improve(stages, self.known.default, effort, rough=True)
         return self._search().solve(start, effort, self.known.default)
 
-    def _improve(self, solution: Solution) -> Solution:
-        return self._search().improve(solution.stages, solution.default, _FOLLOW_UP)
+    def _improve(self, solution: Solution, effort: Effort = _FOLLOW_UP) -> Solution:
+        return self._search().improve(solution.stages, solution.default, effort)
 
     def _with_parities(self, solution: Solution) -> Solution:
         """Where the rules explain little, the class may be a parity."""
@@ -118,11 +154,15 @@ class Drafter:
 
     def _refined(self, solution: Solution) -> Solution:
         for _ in range(_REFINEMENTS):
-            space = self.space.with_concepts(_refinements(self.space, self._search(), solution.stages))
+            space = self.space.with_concepts(_refinements(self.space, self._search(), solution))
             if space is self.space:
                 break
+            merged = _with_sets(space, len(self.space.concepts), solution.stages)
             self.space, before = space, solution.cost
-            if (solution := self._improve(solution)).cost >= before:
+            starts = [solution.stages, merged] if merged != solution.stages else [merged]
+            tries = (self._improve(solution._replace(stages=start), _GLANCE) for start in starts)
+            solution = min(tries, key=lambda each: each.cost)
+            if solution.cost >= before - space.bits.usual_cost / 2:
                 break
         self.advance()
         return solution
@@ -131,20 +171,20 @@ class Drafter:
         stages = dict(solution.stages)
         for label in stages if len(stages) < MANY_CLASSES else ():
             for _ in range(_HELPERS_PER_CLASS):
-                if not self._add_helper(label, stages):
+                if not self._add_helper(dict(self._search().tasks(stages))[label], stages):
                     break
         return stages
 
-    def _add_helper(self, label: int, stages: Stages) -> bool:
+    def _add_helper(self, task: Task, stages: Stages) -> bool:
         """Adopt the proposal that shortens the class's description most, its own definition included."""
-        task = self._search().task_of(label, stages)
+        label = task.label
         to_beat = task.cost(stages[label]) * (1 - _HELPER_MARGIN) - task.bits.usual_cost
         best: tuple[Helper, ConceptSpace, list[Body]] | None = None
         for helper in self._proposals(task, stages[label]) if to_beat > 3 * task.bits.usual_cost else ():
             if helper.cost >= to_beat:
                 continue
             space = self.space.with_columns({helper.column: helper.cells(self.space.examples.rows)})
-            cost, bodies = self._try(self._search(space, helper), label, stages)
+            cost, bodies = self._try(self._search(space, helper), task, stages)
             is_used = any(literal >= len(task.bits.costs) for body in bodies for literal in body)
             if is_used and cost + helper.cost < to_beat:
                 to_beat, best = cost + helper.cost, (helper, space, bodies)
@@ -160,24 +200,23 @@ class Drafter:
         yield from propose_counts(count, self.space, task, bodies, self.rng)
         yield from propose_sums(score, self.space, task, self.rng)
 
-    def _try(self, search: RuleSearch, label: int, stages: Stages) -> tuple[float, list[Body]]:
-        """A short search for one class, from nothing and from the rules that it has."""
-        limits = search.left_after({**stages, label: []})
+    def _try(self, search: RuleSearch, task: Task, stages: Stages) -> tuple[float, list[Body]]:
+        """A short search for one class with a new helper, from nothing and from the rules that it has."""
+        limits = search.left_after({**stages, task.label: []})
         if limits.exceeded:
             return np.inf, []
-        task = search.task_of(label, stages)
-        effort = _GLANCE.shared(len(stages))
-        tries = [Rebuilder(task, limits, self.rng, start).run(*effort) for start in ([], stages[label])]
+        task, effort = search.task(task.label, task.active), _GLANCE.shared(len(stages))
+        tries = [Rebuilder(task, limits, self.rng, start).run(*effort) for start in ([], stages[task.label])]
         return min((found.cost, found.bodies) for found in tries)
 
 
-def _refinements(space: ConceptSpace, search: RuleSearch, stages: Stages) -> Iterator[Concept]:
+def _refinements(space: ConceptSpace, search: RuleSearch, solution: Solution) -> Iterator[Concept]:
     """For each rule, the best threshold or value set to put in the place of each literal, or to add."""
-    examples, bits = space.examples, space.bits
+    examples, bits, stages = space.examples, space.bits, solution.stages
     columns = dict.fromkeys(concept.column for concept in space.concepts)
     with_sets = [column for column in columns if column.kind is Kind.CATEGORICAL and len(column.values) > 3]
     bins = cache(lambda column: space.cuts[column].bins(numbers(column, examples.rows)))
-    for label, task in search.tasks(stages):
+    for label, task in search.tasks(stages, solution.default):
         gains = np.where(examples.labels == label, examples.weights, -examples.weights)
         price = task.price(task.errors(stages[label]))
         for body, free in zip(stages[label], left_by_others(task, stages[label]), strict=True):
@@ -195,6 +234,21 @@ def _refinements(space: ConceptSpace, search: RuleSearch, stages: Stages) -> Ite
                     rows = np.flatnonzero(unpack(bits.cover(rest, within)))
                     cells = examples.rows.cells[column.predicate][rows]
                     yield from _best_set(column, cells, gains[rows], price * bits.usual_cost)
+
+
+def _with_sets(space: ConceptSpace, first_new: int, stages: Stages) -> Stages:
+    """Each new set in the place of its single values, so that rules which differ in that value become one."""
+    sets = {
+        OneOf(concept.column, (index,)): 2 * place
+        for place, concept in enumerate(space.concepts[first_new:], first_new)
+        if isinstance(concept, OneOf)
+        for index in concept.indices
+    }
+    swaps = {2 * place: sets[concept] for place, concept in enumerate(space.concepts) if concept in sets}
+    return {
+        label: list(dict.fromkeys(tuple(sorted(swaps.get(each, each) for each in body)) for body in bodies))
+        for label, bodies in stages.items()
+    }
 
 
 def _best_thresholds(

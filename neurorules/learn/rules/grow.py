@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurorules.learn.rules.bits import Body
+from neurorules.learn.rules.bits import Body, ConceptBits
 from neurorules.learn.rules.task import Task
 
 _WIDTH = 8
@@ -40,45 +40,52 @@ def grow(
         return best
     base_rate = positives / (positives + negatives)
     # Each beam has its own taste for wide or precise rules and for literals, so that rounds differ.
-    breadth = rng.choice((0.25, 0.5, 0.75))
-    taste = np.exp(rng.normal(0, rng.choice((0.02, 0.15)), len(bits.costs)))
-    beam, idle = list(stems), 0
+    breadth = (0.25, 0.5, 0.75)[rng.integers(3)]
+    taste = np.exp(rng.normal(0, (0.02, 0.15)[rng.integers(2)], len(bits.costs)))
+    beam, idle, prices = list(stems), 0, terms.price * task.costs
     masks = np.array([bits.cover(body, free) for body in beam])
     for _ in range(_DEPTH):
         hits, misses = task.narrow(masks)
-        paid = np.array([bits.cost(body) if body else 0 for body in beam])
-        ceiling = hits - terms.price * (paid[:, None] + bits.costs)
+        ceiling = hits - prices
+        ceiling -= np.array([[terms.price * bits.cost(body) if body else 0] for body in beam])
         gains = ceiling - terms.strictness * misses
-        parent, literal = divmod(int(gains.argmax()), gains.shape[1])
+        parent, literal = divmod(int(gains.argmax()), len(prices))
         idle += best.gain > 0
         if gains[parent, literal] > best.gain:
-            best, idle = Found(_with(beam[parent], literal), gains[parent, literal]), 0
-        rows = hits + misses
-        promise = rows**breadth * ((hits + 2 * base_rate) / (rows + 2) - base_rate) * taste
-        hopeless = ceiling - terms.price * bits.usual_cost / 2 <= max(best.gain, 0)
-        promise[hopeless | (misses > task.weigh(masks)[:, 1:] - _TOLERANCE)] = -np.inf
-        children = _most_promising(task, beam, promise)
-        if not children or idle >= _IDLE_LEVELS:
+            best, idle = Found(with_literal(beam[parent], literal), gains[parent, literal]), 0
+        hopeful = ceiling > max(best.gain, 0) + terms.price * bits.usual_cost / 2
+        parents, literals = np.nonzero(hopeful & (misses < misses[:, :1] + misses[:, 1:2] - _TOLERANCE))
+        if not len(parents) or idle >= _IDLE_LEVELS:
             break
+        hits = hits[parents, literals]
+        rows = hits + misses[parents, literals]
+        promise = rows**breadth * ((hits + 2 * base_rate) / (rows + 2) - base_rate) * taste[literals]
+        children = most_promising(bits, beam, parents, literals, promise, _WIDTH)
         beam = list(children)
         masks = np.array([masks[parent] & bits.literal(literal) for parent, literal in children.values()])
     return best
 
 
-def _most_promising(task: Task, beam: list[Body], promise: np.ndarray) -> dict[Body, tuple[int, int]]:
+def most_promising(
+    bits: ConceptBits,
+    beam: list[Body],
+    parents: np.ndarray,
+    literals: np.ndarray,
+    promise: np.ndarray,
+    width: int,
+) -> dict[Body, tuple[int, int]]:
     """The next beam, each body with its parent and new literal. Near variants take one place in it."""
-    flat = promise.ravel()
-    shortlist = np.argpartition(flat, max(0, len(flat) - 16 * _WIDTH))[-16 * _WIDTH :]
-    shortlist = shortlist[flat[shortlist] > -np.inf]
+    shortlist = np.argpartition(promise, max(0, len(promise) - 12 * width))[-12 * width :]
+    shortlist = shortlist[np.lexsort((shortlist, -promise[shortlist]))]
+    parents, literals = parents[shortlist], literals[shortlist]
+    variants = (2 * bits.groups[literals >> 1] + (literals & 1)) * len(beam) + parents
     children: dict[Body, tuple[int, int]] = {}
-    variants = set()
-    for index in shortlist[np.lexsort((shortlist, -flat[shortlist]))].tolist():
-        parent, literal = divmod(index, promise.shape[1])
-        variant = (parent, task.bits.groups[literal >> 1], literal & 1)
-        if variant not in variants:
-            variants.add(variant)
-            children.setdefault(_with(beam[parent], literal), (parent, literal))
-            if len(children) == _WIDTH:
+    seen = set()
+    for parent, literal, variant in zip(parents.tolist(), literals.tolist(), variants.tolist(), strict=True):
+        if variant not in seen:
+            seen.add(variant)
+            children.setdefault(with_literal(beam[parent], literal), (parent, literal))
+            if len(children) == width:
                 break
     return children
 
@@ -97,13 +104,13 @@ def polish(task: Task, body: Body, free: np.ndarray, terms: Terms, room: float =
         if len(bits.costs) and (len(body) <= _DEPTH or best.body == body):
             hits, misses = task.narrow(masks)
             paid = np.where([bool(stem) for stem in stems], costs, 0)
-            gains = hits - terms.strictness * misses - terms.price * (paid[:, None] + bits.costs)
+            gains = hits - terms.strictness * misses - terms.price * (paid[:, None] + task.costs)
             if room < np.inf:
                 spare = room - np.array([bits.size(stem) for stem in stems])
                 gains[bits.sizes.repeat(2) > spare[:, None]] = -np.inf
             stem, literal = divmod(int(gains.argmax()), gains.shape[1])
             if gains[stem, literal] > best.gain + _TOLERANCE:
-                best = Found(_with(stems[stem], literal), gains[stem, literal])
+                best = Found(with_literal(stems[stem], literal), gains[stem, literal])
         if best.body == body or best.gain <= found.gain + _TOLERANCE:
             break
         body = best.body
@@ -112,7 +119,7 @@ def polish(task: Task, body: Body, free: np.ndarray, terms: Terms, room: float =
 
 def stem_masks(task: Task, body: Body, free: np.ndarray) -> np.ndarray:
     """The `free` rows that the body covers, then those that it covers without each of its literals."""
-    masks = np.tile(free, (len(body) + 1, 1))
+    masks = free[None].repeat(len(body) + 1, axis=0)
     for place, literal in enumerate(body, start=1):
         truths = task.bits.literal(literal)
         masks[:place] &= truths
@@ -120,5 +127,5 @@ def stem_masks(task: Task, body: Body, free: np.ndarray) -> np.ndarray:
     return masks
 
 
-def _with(body: Body, literal: int) -> Body:
+def with_literal(body: Body, literal: int) -> Body:
     return tuple(sorted({*body, literal}))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
 
@@ -11,7 +11,9 @@ import numpy as np
 
 from neurorules.errors import LimitError, ProgramError
 from neurorules.language.directives import declares_vocabulary, vocabulary_directives
-from neurorules.language.goals import goals, is_question, never_holds
+from neurorules.language.goals import CallGraph, goals, is_question, never_holds
+from neurorules.language.naming import predicate_names
+from neurorules.language.printer import comment
 from neurorules.language.program import Program
 from neurorules.language.syntax import (
     Clause,
@@ -23,10 +25,12 @@ from neurorules.language.syntax import (
     Struct,
     Term,
     Variable,
+    negation,
     variables,
     walk,
 )
 from neurorules.language.vocabulary import Column, Kind, Vocabulary
+from neurorules.learn.properties import Properties
 from neurorules.learn.rules.probabilities import fit_probabilities
 from neurorules.learn.tables import Examples
 from neurorules.logic.formula import Choice, reachable
@@ -48,11 +52,14 @@ class KnownRules:
     """`stated` has the user's statements but for the vocabulary and the default's clause, which we write.
 
     Where known rules yield to other classes, new rules must keep to an `order` that agrees with them.
+    Each new rule of a class ends in its goal from `guards`, if it has one.
     """
 
     stated: ClassRules
     default: int | None
     order: tuple[int, ...] = ()
+    properties: Properties = field(default_factory=Properties)
+    guards: dict[int, Term] = field(default_factory=dict)
 
     @cached_property
     def opening(self) -> tuple[Statement, ...]:
@@ -64,8 +71,40 @@ class KnownRules:
         """The names that a new helper may not have, beside the columns'."""
         return {name for name, _ in self.stated.about_classes | self.stated.program.defined}
 
+    def reading(self, predicate: str) -> set[str]:
+        """The names of the user's helpers that rest on a column."""
+        column = self.stated.vocabulary.by_predicate[predicate]
+        return {name for name, _ in CallGraph(self.stated.program.clauses).depending_on([column.signature])}
+
+    def keeping(self, properties: Properties) -> KnownRules:
+        """With clauses that say where a class is ruled out. There its new rules fail, and the default holds.
+
+        So the default is a class that is never ruled out. If there is none, another class takes its rows.
+        """
+        if not properties.ruled_out:
+            return replace(self, properties=properties)
+        stated, heads = self.stated, self.stated.class_atoms
+        (name,) = predicate_names(["ruled_out"], [*self.taken, *stated.vocabulary.by_predicate])
+        atoms = {label: Struct(name, heads[label].args or (heads[label],)) for label in properties.ruled_out}
+        guards: dict[int, Term] = {label: negation(atom) for label, atom in atoms.items()}
+        clauses = [
+            Clause((Head(atoms[label]),), body) for label in atoms for body in properties.ruled_out[label]
+        ]
+        clauses[0] = replace(clauses[0], above=("", comment("Where a class must never be predicted.")))
+        default, *others = sorted(
+            range(len(heads)), key=lambda label: (label != self.default, label in atoms)
+        )
+        if default in atoms:
+            guard = [guards[others[0]]] if others[0] in guards else []
+            clauses.append(Clause((Head(heads[others[0]]),), (atoms[default], *guard)))
+        if not stated.program.statements:
+            clauses[0] = replace(clauses[0], above=clauses[0].above[1:])
+        program = replace(stated.program, statements=(*stated.program.statements, *clauses))
+        return KnownRules(ClassRules(program, stated.vocabulary), default, self.order, properties, guards)
+
     def undecided(self, examples: Examples) -> Examples:
-        """The rows that no known rule more likely than not speaks for."""
+        """The rows that neither a property nor a known rule, more likely than not, speaks for."""
+        examples = self.properties.open_rows(examples)
         deciding = [index for index in self.stated.proper if self.stated.rules[index].probability > 0.5]
         if not deciding:
             return examples
@@ -135,7 +174,7 @@ def read_known(program: Program | None, vocabulary: Vocabulary) -> KnownRules:
     return KnownRules(known, default, tuple(label for label in order if label != default))
 
 
-def refitted(program: Program, examples: Examples) -> Program:
+def refitted(program: Program, examples: Examples, *, weak: bool) -> Program:
     """The user's program with a new probability on each rule that has one class as its one head."""
     own = _as_stated(program, examples.rows.vocabulary)
     if all(rule.is_default for rule in own.rules):
@@ -148,7 +187,7 @@ def refitted(program: Program, examples: Examples) -> Program:
         and len(clause.heads) == 1
         and rule.head.atom in stated.class_atoms
     }
-    return fit_probabilities(stated, examples, plain, learned=False)
+    return fit_probabilities(stated, examples, plain, learned=False, weak=weak)
 
 
 def _after_directives(stated: ClassRules) -> tuple[Statement, ...]:

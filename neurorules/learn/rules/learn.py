@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from neurorules.errors import NeurorulesWarning
 from neurorules.formats.tables.text import shown
 from neurorules.language.program import Program
+from neurorules.learn.properties import read_properties
 from neurorules.learn.rules.draft import Draft
 from neurorules.learn.rules.known import read_known, refitted
 from neurorules.learn.rules.pipeline import Pipeline
@@ -20,6 +21,8 @@ from neurorules.learn.rules.summary import Assessment, RuleSummary
 from neurorules.learn.rules.task import SMALL_TABLE
 from neurorules.learn.run import Learned, Run
 from neurorules.learn.tables import Examples
+from neurorules.learn.yardsticks import yardsticks
+from neurorules.tabular.scores import scores
 from neurorules.tabular.vocabulary import extend_values
 from neurorules.words import counted, listed
 
@@ -32,13 +35,15 @@ _MOST_HELD_OUT = 50_000
 # The full search runs on at most this many rows. Its rules are then fitted to all of them.
 _MOST_SEARCHED = 100_000
 # With fewer rows than this, the held-out ones may change everything, so the last search starts afresh.
-_MANY_ROWS = 5000
+_MANY_ROWS = 400
 
 
 class _Outcome(NamedTuple):
     program: Program
     measured: Assessment
     measured_on: Literal["test", "held-out", "training"]
+    # The rows that the measured program was learned from.
+    seen: Examples
     network: Network | None = None
 
 
@@ -49,10 +54,11 @@ def learn(examples: Examples, settings: RuleSettings, run: Run) -> Learned[Progr
     examples = replace(examples, rows=replace(examples.rows, vocabulary=vocabulary))
     known = read_known(settings.known, vocabulary)
     weighted, helpers = known.with_helpers(examples.weighted(settings.class_weight).in_fixed_order())
+    known = known.keeping(read_properties(settings, vocabulary, known.opening))
     pipeline = Pipeline(known, settings, run, np.random.default_rng(run.seed), helpers)
     if settings.known is not None and settings.refit:
         # Nothing is held out: the user's rules may have come from these very rows.
-        outcome = _measured(refitted(settings.known, weighted), weighted, examples.test)
+        outcome = _measured(refitted(settings.known, weighted, weak=settings.weak), weighted, examples.test)
     else:
         outcome = _learn(pipeline, weighted, examples.test)
     training = Assessment(outcome.program, examples)
@@ -77,24 +83,27 @@ def _learn(pipeline: Pipeline, examples: Examples, test: Examples | None) -> _Ou
         return _measured(program, examples, test)._replace(network=network)
     held_out = np.flatnonzero((ranks >= kept) & (ranks < kept + _MOST_HELD_OUT / len(examples)))
     measured = Assessment(pipeline.program(trial, first), examples.take(held_out))
-    return _Outcome(program, measured, "held-out", network)
+    return _Outcome(program, measured, "held-out", first, network)
 
 
 def _measured(program: Program, examples: Examples, test: Examples | None) -> _Outcome:
     if test is None:
-        return _Outcome(program, Assessment(program, examples), "training")
-    return _Outcome(program, Assessment(program, test), "test")
+        return _Outcome(program, Assessment(program, examples), "training", examples)
+    return _Outcome(program, Assessment(program, test), "test", examples)
 
 
 def _summary(
     outcome: _Outcome, training: Assessment, pipeline: Pipeline, resamples: list[Program]
 ) -> RuleSummary:
     measured, opening = outcome.measured, pipeline.known.opening
+    unseen = outcome.measured_on != "training"
     guesses = outcome.network.predict(measured.examples.rows) if outcome.network else None
     return RuleSummary(
         rules=len(training.stated.proper),
         literals=training.stated.literals,
-        accuracy=measured.accuracy,
+        **asdict(scores(measured.probabilities, measured.examples.labels)),
+        yardsticks=yardsticks(outcome.seen, measured.examples, measured.stated.literals) if unseen else None,
+        proved=pipeline.known.properties.prove(training.model),
         network_accuracy=None if guesses is None else float(np.mean(guesses == measured.examples.labels)),
         agreement=None if guesses is None else float(np.mean(guesses == measured.predictions)),
         uncovered=float(np.mean(measured.classes_claimed == 0)),
@@ -144,7 +153,9 @@ def _caveats(training: Assessment, pipeline: Pipeline, rows: int) -> Iterator[st
         yield f"{settings.known.source.name} has no rule for the target, so it only offers helper predicates"
     if rows < SMALL_TABLE and training.stated.proper:
         yield f"with only {counted(rows, 'row')}, rules can fit by chance: check them on more"
-    if missed := [shown(label) for label, recall in training.recall.items() if recall == 0]:
+    missed = [shown(label) for label, recall in training.recall.items() if recall == 0]
+    # Weak rules may rank a rare class well, and never make it the likeliest.
+    if missed and not (settings.weak and training.stated.proper):
         limited = settings.max_rules or settings.max_literals
         cause = "fits within the size limit" if limited else "does better than chance would"
         remedy = (

@@ -55,9 +55,10 @@ class Pipeline:
 
     def program(self, draft: Draft, examples: Examples) -> Program:
         opening = self.known.opening
-        clauses = draft_clauses(draft, self.known.undecided(examples), self.known)
+        clauses = draft_clauses(draft, self.known.undecided(examples), self.known, weak=self.settings.weak)
         stated = ClassRules(Program((*opening, *clauses)), examples.rows.vocabulary)
-        return fit_probabilities(stated, examples, range(len(opening), len(stated.program.statements)))
+        new = range(len(opening), len(stated.program.statements))
+        return fit_probabilities(stated, examples, new, weak=self.settings.weak)
 
 
 def search_program(examples: Examples, start: Sequence[Rule], seed: int) -> Program:

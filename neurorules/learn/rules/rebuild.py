@@ -16,7 +16,9 @@ _STRICT = 4.0
 _FEW_ROWS = 2000
 _MOST_PASSES = 4
 # A round that shortens the description by less than this share does not renew the search's patience.
-_PROGRESS = 1e-3
+_PROGRESS = 3e-3
+# Few rules are soon searched through: patience is at most this many rounds, and one more for two rules.
+_LEAST_PATIENCE = 3
 
 
 class SizeLimits(NamedTuple):
@@ -68,7 +70,7 @@ class Rebuilder:
         # What a nat of literals is worth where the limits bind, and not the description length.
         self._scarcity = 0.0
         self._polished: dict[tuple[Body, float, float, int], Found] = {}
-        if start := list(start):
+        if start := [self._allowed(body) for body in start]:
             self._offer(self._settle(self._adopt(start)))
 
     def run(self, patience: int, work: float) -> Rebuilder:
@@ -77,7 +79,7 @@ class Rebuilder:
         A search with no rules to start from has one round whatever the budget.
         """
         limit, idle = self.task.meter.spent + work, 0
-        while idle < patience and not self._unbeatable():
+        while idle < min(patience, _LEAST_PATIENCE + len(self.bodies) / 2) and not self._unbeatable():
             if self.task.meter.spent >= limit and (self._rounds or self.bodies):
                 break
             before = self.cost
@@ -85,6 +87,9 @@ class Rebuilder:
             self._rounds += 1
             idle = 0 if self.cost < before * (1 - _PROGRESS) else idle + 1
         return self
+
+    def _allowed(self, literals: Iterable[int]) -> Body:
+        return tuple(sorted(literal for literal in literals if self.task.costs[literal] < np.inf))
 
     def _unbeatable(self) -> bool:
         return sum(map(self.task.bits.size, self.bodies)) <= 1 and not self.task.errors(self.bodies)
@@ -149,7 +154,7 @@ class Rebuilder:
         task, bodies = self.task, list(bodies)
         free = task.active & ~task.bits.covered(bodies, task.active)
         failures = 0
-        while failures < 2 and len(bodies) < 2 * min(self.limits) + 2:
+        while failures < (2 if terms.strictness == 1 else 1) and len(bodies) < 2 * min(self.limits) + 2:
             stems = self._stems(bodies) if failures else [()]
             found = polish(task, grow(task, free, terms, self.rng, stems).body, free, terms)
             if found.gain > 0:
@@ -168,7 +173,7 @@ class Rebuilder:
                 for literal, lot in zip(bodies[index], lots, strict=True)
                 if lot < 0.7
             )
-            stems.add(tuple(sorted(literal for literal in parts if self.task.bits.costs[literal] < np.inf)))
+            stems.add(self._allowed(parts))
         return sorted(stems) or [()]
 
     def _settle(self, bodies: list[Body]) -> list[Body]:

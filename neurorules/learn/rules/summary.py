@@ -11,10 +11,13 @@ import numpy as np
 
 from neurorules.language.program import Program
 from neurorules.language.vocabulary import Value
+from neurorules.learn.properties import proved_lines
 from neurorules.learn.tables import Examples
+from neurorules.learn.yardsticks import Yardsticks, score_table
 from neurorules.tabular.class_rules import ClassRules
-from neurorules.tabular.model import predicted
+from neurorules.tabular.model import most_probable
 from neurorules.tabular.rules import TableProgram
+from neurorules.tabular.scores import Scores
 from neurorules.words import counted
 
 _ROWS_SHOWN = 10
@@ -66,6 +69,10 @@ class RuleSummary:
     rules: int
     literals: int
     accuracy: float
+    auc: float | None
+    log_loss: float
+    calibration_error: float
+    yardsticks: Yardsticks | None
     network_accuracy: float | None
     agreement: float | None
     uncovered: float
@@ -78,6 +85,7 @@ class RuleSummary:
     training_accuracy: float
     records: tuple[RuleRecord, ...]
     contradictions: tuple[Contradiction, ...] = ()
+    proved: tuple[str, ...] = ()
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -87,7 +95,7 @@ class RuleSummary:
         fit = (
             f"{size}, right on {self.training_accuracy:.2%} of {counted(self.training_rows, 'training row')}."
         )
-        parts = [fit, self._rule_table(), self._measures()]
+        parts = [fit, self._rule_table(), self._scores(), self._measures(), proved_lines(self.proved)]
         if self.contradictions:
             parts.append(
                 "\n  ".join(["The data contradicts these known rules:", *map(str, self.contradictions)])
@@ -105,24 +113,22 @@ class RuleSummary:
             )
         return "\n".join(lines) if self.records else ""
 
+    def _scores(self) -> str:
+        own = Scores(self.accuracy, self.auc, self.log_loss, self.calibration_error)
+        return "\n".join([self._scope(), *score_table("the rules", own, self.yardsticks)])
+
     def _measures(self) -> str:
         figures = [
-            ("accuracy of the rules", self.accuracy),
             ("accuracy of the network", self.network_accuracy),
             ("rules and network agree", self.agreement),
             ("no rule holds, so the default decides", self.uncovered),
-            ("rules for different classes hold", self.conflicts),
+            ("rules for different classes hold", self.conflicts or None),
             *(
                 (f"recall of {label}", self.recall[label])
                 for label in sorted(self.recall, key=self.recall.__getitem__)[:_CLASSES_SHOWN]
             ),
         ]
-        return "\n".join(
-            [
-                self._scope(),
-                *(f"{_share(share, 2):>9}  {name}" for name, share in figures if share is not None),
-            ]
-        )
+        return "\n".join(f"{_share(share, 2):>9}  {name}" for name, share in figures if share is not None)
 
     def _scope(self) -> str:
         match self.measured_on:
@@ -153,8 +159,16 @@ class Assessment:
         return ClassRules(self.program, self.program.vocabulary)
 
     @cached_property
+    def model(self) -> TableProgram:
+        return TableProgram(self.program)
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        return self.model.probabilities(self.examples.rows)
+
+    @cached_property
     def predictions(self) -> np.ndarray:
-        return predicted(TableProgram(self.program), self.examples.rows)
+        return most_probable(self.probabilities)
 
     @cached_property
     def firing(self) -> np.ndarray:

@@ -66,7 +66,8 @@ def _times(weight: float, variable: Variable) -> Term:
 
 def propose_sums(predicate: str, space: ConceptSpace, task: Task, rng: np.random.Generator) -> Iterator[Sum]:
     """The sum whose best threshold describes the class most briefly."""
-    columns = [column for column in space.examples.rows.vocabulary.columns if column.kind is Kind.NUMERIC]
+    every = space.examples.rows.vocabulary.columns
+    columns = [column for column in every if column.kind is Kind.NUMERIC and not column.date]
     if len(columns) < 2:
         return
     rows = task.sample(_ROWS, rng)

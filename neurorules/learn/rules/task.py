@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ SMALL_TABLE = 50
 
 # The nats that it costs to have any rule at all. Without it, one table of pure noise in five gets a rule.
 _FIRST_RULE = 4.0
-_CACHED_WORDS = 2**15
+_CACHED_WORDS = 2**16
 _CALL_OVERHEAD = 60_000
 _BYTE_LIMIT = 255
 _HIGHEST_ERROR_RATE = 0.4
@@ -28,6 +29,16 @@ class Meter:
     spent: float = 0.0
 
 
+class Pricing(NamedTuple):
+    """A literal costs its description times `discount`.
+
+    It must also remove the share `worth` of the errors that remain, however sure its gain is.
+    """
+
+    discount: float = 1.0
+    worth: float = 0.0
+
+
 def error_cost(errors: float, rows: float) -> float:
     """The nats that it takes to point out the wrong rows: log C(rows, errors), made to rise past a half."""
     named = min(max(errors, 0.0), rows / 2)
@@ -35,19 +46,25 @@ def error_cost(errors: float, rows: float) -> float:
 
 
 class Task:
-    """Find the rows of class `label` among the `active` ones.
+    """Find the rows of class `label` among the `active` ones. `costs` are those of this class's literals."""
 
-    A literal must remove at least the share `worth` of the errors that remain, however sure its gain is.
-    """
-
-    def __init__(self, bits: ConceptBits, label: int, active: np.ndarray, worth: float, meter: Meter) -> None:
-        self.bits, self.label, self.active, self.worth, self.meter = bits, label, active, worth, meter
+    def __init__(
+        self,
+        bits: ConceptBits,
+        label: int,
+        active: np.ndarray,
+        costs: np.ndarray,
+        pricing: Pricing,
+        meter: Meter,
+    ) -> None:
+        self.bits, self.label, self.active, self.meter = bits, label, active, meter
+        self.costs = costs
         layout = bits.layout
         own = layout.labels == label
         self._weights = np.column_stack([own * layout.weights, ~own * layout.weights]).astype(np.float32)
         self.positives, negatives = self.weigh(active).tolist()
         self.rows = self.positives + negatives
-        self._discount = min(1.0, layout.total / SMALL_TABLE)
+        self._discount, self._worth = min(pricing.discount, layout.total / SMALL_TABLE), pricing.worth
 
     def weigh(self, masks: np.ndarray) -> np.ndarray:
         """For masks of shape (..., words), the weight of the class's rows and of the others: (..., 2)."""
@@ -55,12 +72,12 @@ class Task:
 
     def narrow(self, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What a literal leaves of a mask: the class's weight and the others', as (masks, literals)."""
-        concepts = len(self.bits.truths)
-        weights = np.empty((2, len(masks), concepts, 2))
-        weights[..., 0] = self._count(masks).transpose(2, 0, 1)
-        weights[..., 1] = self.weigh(masks).T[..., None] - weights[..., 0]
-        hits, misses = np.maximum(weights, 0).reshape(2, len(masks), 2 * concepts)
-        return hits, misses
+        counts = self._count(masks)
+        weights = np.empty((*counts.shape, 2))
+        weights[..., 0] = counts
+        weights[..., 1] = np.maximum(self.weigh(masks).astype(np.float32)[..., None] - counts, 0)
+        weights = weights.reshape(len(masks), 2, -1)
+        return weights[:, 0], weights[:, 1]
 
     def sample(self, most: int, rng: np.random.Generator) -> np.ndarray:
         """The places of some active rows."""
@@ -85,28 +102,34 @@ class Task:
         return math.log((1 - rate) / rate)
 
     def _stretch(self, errors: float) -> float:
-        return max(self._discount, self.worth * errors * self._slope(errors) / self.bits.usual_cost)
+        return max(self._discount, self._worth * errors * self._slope(errors) / self.bits.usual_cost)
 
     def _count(self, masks: np.ndarray) -> np.ndarray:
-        truths = self.bits.truths
-        self.meter.spent += _CALL_OVERHEAD + 20 * len(masks) * len(truths)
-        if truths.size <= _CACHED_WORDS // 4:
-            self.meter.spent += len(masks) * truths.size
-            return self.weigh(masks[:, None] & truths)
-        sparse = np.bitwise_count(masks).sum(axis=1) < len(self.active) * WORD / 10
-        by_row = self.bits.by_row if truths.size > _CALL_OVERHEAD else None
+        """The same for the concepts alone, as (masks, 2, concepts)."""
+        by_word = self.bits.by_word
+        self.meter.spent += _CALL_OVERHEAD + 20 * len(masks) * by_word.shape[1]
+        if len(masks) * by_word.size <= _CACHED_WORDS:
+            self.meter.spent += len(masks) * by_word.size
+            return self._weights.T @ np.bitwise_count(masks[:, :, None] & by_word).astype(np.float32)
+        sparse = np.bitwise_count(masks).sum(axis=1) < np.count_nonzero(masks, axis=1) * WORD / 10
+        by_row = self.bits.by_row if by_word.size > _CALL_OVERHEAD else None
         return np.array(
             [
-                self._count_rows(mask, by_row) if few and by_row is not None else self._count_words(mask)
+                self._count_rows(mask, by_row).T if few and by_row is not None else self._count_words(mask)
                 for mask, few in zip(masks, sparse, strict=True)
             ]
         )
 
     def _count_words(self, mask: np.ndarray) -> np.ndarray:
-        truths = self.bits.truths
-        self.meter.spent += truths.size
-        step = max(1, _CACHED_WORDS // len(mask))
-        return np.concatenate([self.weigh(truths[i : i + step] & mask) for i in range(0, len(truths), step)])
+        by_word, words = self.bits.by_word, np.flatnonzero(mask)
+        self.meter.spent += len(words) * by_word.shape[1]
+        counts, step = np.zeros((2, by_word.shape[1]), np.float32), max(1, _CACHED_WORDS // by_word.shape[1])
+        for start in range(0, len(words), step):
+            some = words[start : start + step]
+            both = by_word.take(some, axis=0)
+            both &= mask[some, None]
+            counts += self._weights[some].T @ np.bitwise_count(both).astype(np.float32)
+        return counts
 
     def _count_rows(self, mask: np.ndarray, by_row: np.ndarray) -> np.ndarray:
         """Add up the few rows of a sparse mask, eight concepts to a word, in chunks that fit a byte."""

@@ -10,6 +10,9 @@ _ENOUGH_CUTS = 1000
 _SAMPLE = 100_000
 _MOST_DIGITS = 17
 _WIDE_GAP = 0.05
+# Neighbouring thresholds pick out nearly the same rows, so n of them fit chance as n**0.6 others would.
+_INDEPENDENCE = 0.6
+_MIDDLE = 0.2
 _QUANTILES = 10
 _SPREAD_CUTS = 5
 _SUPERVISED_CUTS = 10
@@ -25,6 +28,16 @@ class Cuts(NamedTuple):
         """How many thresholds each cell is above. A missing cell comes after all the others."""
         return np.where(np.isnan(cells), len(self.values) + 1, np.searchsorted(self.values, cells))
 
+    def centred(self, value: float, cells: np.ndarray) -> float:
+        """The cheapest threshold in the middle of the gap that `value` lies in, if there is one."""
+        below, above = cells[cells <= value], cells[cells > value]
+        if not len(below) or not len(above):
+            return value
+        low, high = below.max() / 2, above.min() / 2
+        distances = np.abs(self.values / 2 - (low / 2 + high / 2)) / (high - low)
+        middle = np.flatnonzero(distances <= _MIDDLE)
+        return float(self.values[middle[(self.costs + distances)[middle].argmin()]]) if len(middle) else value
+
 
 def possible_cuts(cells: np.ndarray) -> Cuts:
     """The shortest number in each gap between values. It costs the log of how many are as short."""
@@ -38,7 +51,7 @@ def possible_cuts(cells: np.ndarray) -> Cuts:
         waiting = np.flatnonzero(np.isnan(values))
         values[waiting] = _rounded_between(low[waiting], high[waiting], digits)
         found = np.count_nonzero(~np.isnan(values))
-        costs[waiting] = np.log(max(2, int(found)))
+        costs[waiting] = _INDEPENDENCE * np.log(max(2, int(found)))
         if found >= min(len(values), _ENOUGH_CUTS):
             break
     kept = ~np.isnan(values)
@@ -93,7 +106,7 @@ def first_cuts(cuts: Cuts, cells: np.ndarray, labels: np.ndarray, weights: np.nd
 
 def _cheapest_near(cuts: Cuts, share: np.ndarray, count: int) -> list[int]:
     marks = (np.arange(count) + 0.5) / count
-    return (np.abs(share - marks[:, None]) * 6 * count + cuts.costs).argmin(axis=1).tolist()
+    return (np.abs(share - marks[:, None]) * 6 * count + cuts.costs / _INDEPENDENCE).argmin(axis=1).tolist()
 
 
 def _best_splits(histogram: np.ndarray) -> list[int]:

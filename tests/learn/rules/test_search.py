@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from neurorules.errors import DataError
 from neurorules.learn.rules.bits import ConceptBits, Layout, pack, pack_all
 from neurorules.learn.rules.search import Literal, Rule, RuleSet, fired, local_rules, search_rules
-from neurorules.learn.rules.task import Meter, Task, error_cost
+from neurorules.learn.rules.task import Meter, Pricing, Task, error_cost
 
 
 def every_row(concepts):
@@ -28,7 +28,7 @@ def test_counting_by_words_and_by_rows_matches_plain_sums(rows, concepts, densit
     layout = Layout(labels, weights)
     packed = pack_all(layout, truths[layout.order].T)
     bits = ConceptBits(layout, packed, np.ones(2 * concepts), np.ones(concepts), np.arange(concepts))
-    hits, misses = Task(bits, 1, layout.valid, 0, Meter()).narrow(
+    hits, misses = Task(bits, 1, layout.valid, bits.costs, Pricing(), Meter()).narrow(
         pack(chosen[layout.order])[None] & layout.valid
     )
     literals = np.stack([truths, ~truths], axis=2).reshape(rows, -1)

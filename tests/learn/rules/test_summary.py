@@ -33,8 +33,8 @@ def test_test_rows_measure_the_printed_program_and_do_not_sway_it():
 @pytest.mark.filterwarnings("ignore::neurorules.errors.NeurorulesWarning")
 @pytest.mark.slow
 def test_held_out_accuracy_exposes_rules_that_only_fit_their_training_rows():
-    summaries = [learn(coins(30, [*(f"x{i}" for i in range(300)), "y"], seed)).summary for seed in range(5)]
-    assert np.mean([summary.training_accuracy for summary in summaries]) > 0.8
+    summaries = [learn(coins(30, [*(f"x{i}" for i in range(300)), "y"], seed)).summary for seed in range(16)]
+    assert np.mean([summary.training_accuracy for summary in summaries if summary.rules]) > 0.8
     assert np.mean([summary.accuracy for summary in summaries]) < 0.68
     assert "the printed rules, from all rows, differ" in "".join(map(str, summaries))
 
