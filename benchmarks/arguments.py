@@ -135,8 +135,7 @@ def search_scores(examples, limits, seed):
             step(search)
         found[name] = search.best(score)
     return {
-        name: (score(each.accuracy, each.edges), each.accuracy, each.edges, seconds)
-        for name, each in found.items()
+        name: (score(each.fit, each.edges), each.fit, each.edges, seconds) for name, each in found.items()
     }
 
 

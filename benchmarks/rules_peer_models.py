@@ -1,4 +1,4 @@
-"""The peers. Each takes a split and a size, and gives its accuracy and its number of literals.
+"""The peers. Each takes a split and a size, and gives its probabilities and its number of literals.
 
 A tree is charged one literal for each split, however many paths share it. Written out as rules it
 would have several times as many.
@@ -11,7 +11,7 @@ import pandas as pd
 def one_hot(train, test):
     """Numbers stay as they are; a missing number becomes the training median."""
     both = pd.get_dummies(pd.concat([train, test]), dtype=float).astype(float)
-    both = both.fillna(both.iloc[: len(train)].median()).to_numpy()
+    both = both.fillna(both.iloc[: len(train)].median()).fillna(0).to_numpy()
     return both[: len(train)], both[len(train) :]
 
 
@@ -20,7 +20,7 @@ def tree(train, labels, test, size, seed):
 
     train, test = one_hot(train, test)
     model = DecisionTreeClassifier(max_leaf_nodes=size + 1, random_state=seed).fit(train, labels)
-    return model.predict(test), int(model.get_n_leaves()) - 1
+    return model.predict_proba(test), int(model.get_n_leaves()) - 1
 
 
 def figs(train, labels, test, size, seed):
@@ -28,7 +28,7 @@ def figs(train, labels, test, size, seed):
 
     train, test = one_hot(train, test)
     model = FIGSClassifier(max_rules=size, random_state=seed).fit(train, labels)
-    return np.ravel(model.predict(test)), int(model.complexity_)
+    return model.predict_proba(test), int(model.complexity_)
 
 
 def ripper(train, labels, test, size, seed):
@@ -46,7 +46,45 @@ def ripper(train, labels, test, size, seed):
         predictions[(predictions < 0) & np.array(model.predict(test), bool)] = label
         literals += sum(len(rule.conds) for rule in model.ruleset_.rules)
         left &= labels != label
-    return np.where(predictions < 0, default, predictions), literals
+    return np.eye(labels.max() + 1)[np.where(predictions < 0, default, predictions)], literals
+
+
+def rulefit(train, labels, test, size, seed):
+    """For two classes. `size` limits its rules and linear terms; each of their conditions is a literal."""
+    from imodels import RuleFitClassifier
+
+    train, test = one_hot(train, test)
+    model = RuleFitClassifier(n_estimators=30, max_rules=size, cv=False, random_state=seed).fit(train, labels)
+    terms = model._get_rules().query("coef != 0").rule
+    return model.predict_proba(test), int((terms.str.count(" and ") + 1).sum())
+
+
+def logistic(train, labels, test, size, seed):
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    train, test = one_hot(train, test)
+    model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=300)).fit(train, labels)
+    return model.predict_proba(test), model[-1].coef_.size
+
+
+def ebm(train, labels, test, size, seed):
+    """`size` is the number of bags, 14 by default. The time grows with it."""
+    from interpret.glassbox import ExplainableBoostingClassifier
+
+    model = ExplainableBoostingClassifier(outer_bags=size or 14, n_jobs=1, random_state=seed)
+    return model.fit(train, labels).predict_proba(test), sum(term.size for term in model.term_scores_)
+
+
+def boosting(train, labels, test, size, seed):
+    """It takes categories and missing cells as they are, which is faster than one-hot columns."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    both = pd.concat([train, test]).dropna(axis=1, how="all")
+    both = both.astype(dict.fromkeys(both.select_dtypes(exclude="number"), "category"))
+    model = HistGradientBoostingClassifier(random_state=seed).fit(both[: len(train)], labels)
+    return model.predict_proba(both[len(train) :]), 0
 
 
 def dcr_reference(train, labels, test, size, seed):
@@ -59,9 +97,7 @@ def dcr_reference(train, labels, test, size, seed):
     classes, signs = rules[:, 0], rules[:, 1:]
     fires = (2 * test - 1) @ signs.T == np.abs(signs).sum(axis=1)
     votes = (fires * counts) @ (classes[:, None] == np.arange(labels.max() + 1))
-    return np.where(votes.any(axis=1), votes.argmax(axis=1), np.bincount(labels).argmax()), int(
-        np.abs(signs).sum()
-    )
+    return np.where(votes.any(axis=1, keepdims=True), votes, np.bincount(labels)), int(np.abs(signs).sum())
 
 
 _TRAINED = {}

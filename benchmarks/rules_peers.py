@@ -42,8 +42,8 @@ def measure(name, system, size, seed):
     start = time.process_time()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        predictions, literals = PEERS[system][0](train, labels.map(codes).to_numpy(), test, size, seed)
-    accuracy = float(np.mean(predictions == truth.map(codes).to_numpy()))
+        probabilities, literals = PEERS[system][0](train, labels.map(codes).to_numpy(), test, size, seed)
+    accuracy = float(np.mean(probabilities.argmax(axis=1) == truth.map(codes).to_numpy()))
     return {"accuracy": accuracy, "literals": literals, "seconds": time.process_time() - start}
 
 
