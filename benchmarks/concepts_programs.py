@@ -35,8 +35,20 @@ from neurorules.models.concepts.inputs import Inputs
 from neurorules.models.concepts.networks import Perception, evaluating
 from neurorules.nn.devices import as_device
 
-VARIANTS = ("program", "search", "softmax", "sparse", "few", "paper", "tree", "black-box")
+VARIANTS = (
+    "program",
+    "search",
+    "softmax",
+    "sparse",
+    "product",
+    "tolerance",
+    "few",
+    "paper",
+    "tree",
+    "black-box",
+)
 FEW = 0.1
+TOLERANCES = (0.1, 0.3)
 
 Figures = dict[str, float]
 
@@ -98,6 +110,7 @@ def program_figures(model: nr.ConceptModel, task: Task) -> Figures:
         "sure": 100 * sure.mean(),
         "right where sure": 100 * right[sure].mean() if sure.any() else np.nan,
         "open classes": decisions.open_classes.mean(),
+        "probed": model._networks.gate.probe is not None,
         "rules": len(rules.rules),
         "gated rules": sum(map(rules.is_gated, rules.rules)),
     }
@@ -157,19 +170,29 @@ def tree_figures(task: Task, seed: int) -> Figures:
 
 
 def run(name: str, task: Task, seed: int, variants: list[str]) -> Iterator[tuple[str, Figures]]:
-    if {"program", "search", "few"} & set(variants):
+    if {"program", "search", "tolerance", "few"} & set(variants):
         own, start = pipeline(Pipeline, task, seed), time.process_time()
         dcr = own.train_network()
-        first, alone = time.process_time() - start, copy.deepcopy(own)
+        first, trained = time.process_time() - start, copy.deepcopy(own)
         yield "DCR network", network_figures(dcr, task)
         start, model = time.process_time(), own.learn_program()
         total = first + time.process_time() - start
+        yield "the reasoner alone, after the program", network_figures(model, task)
         yield "program", program_figures(model, task) | {"CPU-seconds": total, "times DCR's": total / first}
     if "search" in variants:
-        alone.__class__ = SearchAlone  # the same trained network
+        alone = copy.deepcopy(trained)
+        alone.__class__ = SearchAlone
         found = alone.learn_program()
         same = set(found.program.clauses) == set(model.program.clauses)
         yield "rules from the search alone", program_figures(found, task) | {"same rules": same}
+    for tolerance in TOLERANCES if "tolerance" in variants else ():
+        lenient = copy.deepcopy(trained)
+        lenient.settings = replace(lenient.settings, tolerance=tolerance)
+        yield f"tolerance {tolerance}", program_figures(lenient.learn_program(), task)
+    if "product" in variants:
+        own = pipeline(Pipeline, task, seed, tnorm="product")
+        yield "DCR network, product t-norm", network_figures(own.train_network(), task)
+        yield "program, product t-norm", program_figures(own.learn_program(), task)
     if "sparse" in variants:
         yield (
             "candidates at τ = 1",

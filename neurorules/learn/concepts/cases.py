@@ -18,7 +18,7 @@ from scipy.special import xlogy
 from neurorules.learn.rules.search import Literal, Rule, fired, search_rules
 
 # Among more classes the rule search takes minutes, and splitting does as well.
-_MOST_SEARCHED_CLASSES = 32
+MOST_SEARCHED_CLASSES = 32
 _DEEPEST = 12
 # Where the reasoner does no better, a sure rule may be wrong this many times more often than the tolerance.
 _NOISE = 10
@@ -102,7 +102,7 @@ def owners(cases: Sequence[Case], concepts: np.ndarray) -> np.ndarray:
 def _searched(
     evidence: Evidence, candidates: Sequence[Rule], seed: int, most: int
 ) -> list[tuple[Literal, ...]]:
-    if not 1 < len(np.unique(evidence.labels)) <= _MOST_SEARCHED_CLASSES or not most:
+    if not 1 < len(np.unique(evidence.labels)) <= MOST_SEARCHED_CLASSES or not most:
         return [()]
     concepts = evidence.truths > 0.5
     found = [search_rules(concepts, evidence.labels, start=candidates, seed=seed)]

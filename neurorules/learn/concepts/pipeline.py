@@ -16,7 +16,7 @@ from sklearn.preprocessing import scale
 from torch import Tensor, nn
 
 from neurorules.errors import DataError, LimitError, NeurorulesWarning
-from neurorules.learn.concepts.cases import Case, Evidence, find_cases
+from neurorules.learn.concepts.cases import MOST_SEARCHED_CLASSES, Case, Evidence, find_cases
 from neurorules.learn.concepts.examples import ConceptExamples, Targets, default_encoder
 from neurorules.learn.concepts.filling import filled
 from neurorules.learn.concepts.known import Known, is_whole, read_known
@@ -42,7 +42,7 @@ from neurorules.words import listed
 # The paper gives the embeddings 500 epochs and the reasoner 3,000.
 _SECOND_STAGE = 6
 # Training through the program gets this share of the epochs that the reasoner needed, and of its rate.
-_FINETUNING_EPOCHS = 0.4
+_FINETUNING_EPOCHS = 0.3
 _FINETUNING_RATE = 0.3
 _MOST_SEARCHED = 20_000  # examples
 _MOST_CANDIDATES = 40
@@ -121,6 +121,8 @@ class Pipeline:
 
     def candidates(self, read: Perception, place: int) -> list[Rule]:
         """The local rules that the reasoner writes most often for one target."""
+        if len(self.model.class_names) > MOST_SEARCHED_CLASSES:
+            return []
         reader = Reader(self.model.network.reasoner, place if self.model.multilabel else None)
         reading = reader.read(read.embeddings, read.truths)
         predicted = reader.class_degrees(reading.outputs).argmax(axis=1)
@@ -260,7 +262,9 @@ class Pipeline:
 
     def _finetune(self, loop: EarlyStopping) -> None:
         settings, inference, rows = self.settings, self.model._inference, self.split.training[:_MOST_SEARCHED]
-        excluded = self._excluded(rows, self._truths(rows, self.objective.perceive(rows)))
+        has_gaps = self.concepts[rows].isnan().any()
+        truths = self._truths(rows, self.objective.perceive(rows)) if has_gaps else self.concepts[rows]
+        excluded = self._excluded(rows, truths)
         noise = float(np.clip(excluded, _LEAST_NOISE, _MOST_NOISE))
         assert settings.learning_rate is not None
         schedule = replace(settings, learning_rate=_FINETUNING_RATE * settings.learning_rate)

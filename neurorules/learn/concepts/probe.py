@@ -16,29 +16,33 @@ from neurorules.learn.training.loop import Split
 from neurorules.nn.gate import GateScores
 
 _WEIGHTS = (1.0, 0.5, 0.25, 0.0)
-_LEAST_GAIN = 0.9  # the probe's loss, as a share of the reasoner's alone
+_LEAST_GAIN = 2  # standard errors of the held-out accuracy
 _ABSENT = -30.0
 
 
 def fit_probe(features: np.ndarray, labels: np.ndarray, split: Split, degrees: Tensor) -> GateScores | None:
     """The blend of the reasoner and a probe that does best on the held-out examples, which gave `degrees`.
 
-    None if the reasoner does about as well alone.
+    None unless it is right on significantly more of them than the reasoner alone.
     """
     gate = GateScores(degrees.shape[1], multilabel=False, probed=features.shape[1]).requires_grad_(False)
     training, held = split.training.numpy(), split.validation.numpy()
     if len(np.unique(labels[training])) < 3:
         return None
     _fit(gate, features[training], labels[training])
+    wanted = torch.from_numpy(labels[held])
 
-    def loss(weights: tuple[float, float]) -> float:
+    def scores(weights: tuple[float, float]) -> Tensor:
         gate.trust.fill_(weights[0])
         gate.probe_trust.fill_(weights[1])
-        scores = gate(degrees, torch.from_numpy(features[held]))[:, 0]
-        return functional.cross_entropy(scores, torch.from_numpy(labels[held])).item()
+        return gate(degrees, torch.from_numpy(features[held]))[:, 0]
 
-    alone = min(loss((weight, 0.0)) for weight in _WEIGHTS)
-    return gate if loss(min(itertools.product(_WEIGHTS, _WEIGHTS), key=loss)) < _LEAST_GAIN * alone else None
+    best = min(
+        itertools.product(_WEIGHTS, _WEIGHTS),
+        key=lambda own: functional.cross_entropy(scores(own), wanted).item(),
+    )
+    gains = (scores(best).argmax(dim=1) == wanted).float() - (degrees.argmax(dim=1) == wanted).float()
+    return gate if gains.sum() > _LEAST_GAIN * gains.norm() else None
 
 
 def refit_probe(gate: GateScores, features: np.ndarray, labels: np.ndarray) -> None:

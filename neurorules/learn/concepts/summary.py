@@ -26,7 +26,8 @@ class ConceptSummary:
 
     `accuracy` is the program's, and `agreement` how often it predicts like the reasoner's own network.
     Sure rules decide the share `sure_share`, with `sure_accuracy`. Elsewhere the rules leave `open_classes`
-    to the reasoner, on average. `ceiling` is the most that any function of the Boolean concepts gets right
+    to the reasoner, on average, and `probed` says that a linear model helps it.
+    `ceiling` is the most that any function of the Boolean concepts gets right
     on these examples, and `true_ceiling` the same for the true concepts.
     `rule_error` is the share of examples whose local rule, made Boolean, does not give their prediction.
     """
@@ -46,6 +47,7 @@ class ConceptSummary:
     sure_share: float | None = None
     sure_accuracy: float | None = None
     open_classes: float | None = None
+    probed: bool = False
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -86,9 +88,13 @@ class ConceptSummary:
                 "The Boolean concepts that the network reads do not determine the label: "
                 f"on these examples no sure rules over them can pass {self.ceiling:.1%}."
             )
+        if self.probed and self.open_classes is not None:
+            caveats.append(
+                "The reasoner did badly among these classes, so a linear model helps it to choose."
+            )
         if self.sure_share == 0:
             caveats.append(
-                "No sure rule decides any of these, so the reasoner does all the work. More concepts may "
+                "No sure rule decides any of these, so each answer rests on the reasoner. More concepts may "
                 "help, and a higher tolerance trades accuracy for rules."
             )
         if (self.network_accuracy or 0) > (1 if self.accuracy is None else self.accuracy) + 0.02:
@@ -129,6 +135,7 @@ def model_summary(
         network_accuracy=share_equal(reasoned, labels[kept]),
         concept_accuracy=concept_accuracy(read.truths.numpy(), concepts),
         agreement=share_equal(decisions.places, reasoned),
+        probed=model._networks.gate.probe is not None,
         **program_figures(decisions, labels[kept]),
     )
 

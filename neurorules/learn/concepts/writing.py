@@ -127,7 +127,9 @@ class _Writer:
                 bodies[place] = [*self._goals(own[0]), *unknown]
                 for stage in stages:
                     if blockers := [own[1][i] for i in stage if i in own[1]]:
-                        blocker = self._blocker(cases, place, stage, blockers, helpers)
+                        uses = sum(not other[1].keys().isdisjoint(stage) for other in resolved if other)
+                        inline = blockers[0] if len(blockers) == 1 and uses < 2 else None
+                        blocker = self._blocker(cases, place, stage, inline, helpers)
                         bodies[place].append(negation(blocker))
         for stage in stages:
             classes, helper = cases[stage[0]].classes, helpers.get(stage[0])
@@ -155,16 +157,19 @@ class _Writer:
         cases: list[Case],
         place: int,
         stage: list[int],
-        blockers: list[tuple[Literal, ...]],
+        inline: tuple[Literal, ...] | None,
         helpers: dict[int, Struct],
     ) -> Term:
-        """A goal that holds where an earlier stage, a run of cases with one outcome, takes the example."""
+        """A goal that holds where an earlier stage, a run of cases with one outcome, takes the example.
+
+        `inline` is all that it needs, where that is asked only once and so needs no name.
+        """
         label, *others = cases[stage[0]].classes
         givers = [(i, case) for i, case in enumerate(cases) if label in case.classes]
         if not others and all(i < place and len(case.classes) == 1 for i, case in givers):
             return self._head(label)
-        if len(blockers) == 1:
-            return chain(",", self._goals(blockers[0]))
+        if inline is not None:
+            return chain(",", self._goals(inline))
         stem = "open" if others else f"sure_{self.names.classes[label]}"
         if stage[0] not in helpers:
             helpers[stage[0]] = Struct(self._fresh(stem), (X,))
