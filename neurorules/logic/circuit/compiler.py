@@ -34,6 +34,7 @@ _OVERESTIMATE = 100
 _STEPS_PER_REUSED_ROW = 8
 _UNROLLING_BUDGET = 20_000
 _MOST_PASSES = 200
+_ATTEMPTS = 3
 
 
 def compile_circuit(
@@ -71,8 +72,12 @@ def _first_success(race: OrderRace, eliminator: Eliminator, reused: bool) -> Cir
     estimate = eliminator.plan(_ROWS_PER_STEP * race.budget)
     if reused and (builder := race.follow_leader(_STEPS_PER_REUSED_ROW * estimate)):
         return builder
-    if result := eliminator.run() or race.follow_leader(math.inf):
-        return result
+    while estimate < math.inf:
+        if circuit := eliminator.run():
+            return circuit
+        estimate = eliminator.plan(_ROWS_PER_STEP * race.budget)
+    if builder := race.follow_leader(math.inf):
+        return builder
     raise race.refusal()
 
 
@@ -84,11 +89,11 @@ class Eliminator:
         self._most_rows = _ROWS_PER_STEP * race.budget
         self._plans: dict[tuple[Ref, ...], Plan | None] = {}
         self._passes: list[tuple[Ref, ...]] = []
-        self._has_run = False
+        self._attempts = _ATTEMPTS
 
     def plan(self, patience: float) -> float:
         """Plan for no longer than `patience` rows take. Returns the estimated rows."""
-        if self._has_run:
+        if not self._attempts:
             return math.inf
         self._passes = [tuple(self._race.roots)]
         rows = self._estimate(self._passes[0], patience / 2)
@@ -124,17 +129,19 @@ class Eliminator:
         return CircuitWriter(self._race.graph.formula, self._race.graph.variables.values())
 
     def run(self) -> Circuit | None:
-        """None if there is no plan, or if the rows pass the budget. There is only one attempt."""
+        """None if there is no plan, or if the rows pass the budget. Then `plan` may find another order."""
         values: dict[Ref, int] = {}
         rows_left, total = self._most_rows, TRUE
         for roots in self._passes:
-            if self._has_run or (plan := self._plans[roots]) is None or plan.order is None:
+            if (plan := self._plans[roots]) is None or plan.order is None:
                 return None
             try:
                 elimination = Elimination(plan.model, plan.order, self._writer, rows_left)
                 found, total = elimination.run()
             except OutOfStepsError:
-                self._has_run = True
+                # Where the estimate was too high as well, another order will do no better.
+                self._attempts = self._attempts - 1 if plan.rows < rows_left else 0
+                plan.discard()
                 del self._writer
                 return None
             values.update(zip(roots, found, strict=True))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import heapq
 import math
 import random
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 from neurorules.logic.circuit.factors import HOLDS, FactorGraph, Rule
@@ -19,7 +20,8 @@ _RESTARTS = 20
 # Planning for one variable takes about as long as this many rows.
 _ROWS_PER_PLANNED_VARIABLE = 1000
 # How many more rows a table has for each atom that awaits a rule, and for each one in a cycle.
-_OPEN_ATOM, _IN_CYCLE = 1.2, 1.7
+_OPEN_ATOM, _IN_CYCLE = 1.5, 1.7
+_SHARED_ATOM = 1.2
 # Two atoms of a directed cycle can each derive the other or not.
 _DIRECTED_PAIR = 1.25
 _TRUE = frozenset([HOLDS])
@@ -35,13 +37,12 @@ class Plan:
     def __init__(self, model: FactorGraph, most_rows: float) -> None:
         self.model = model
         self.order: _Neighbours | None = None
-        self.rows = most_rows
+        self.rows = self._most_rows = most_rows
         scopes = {factor.scope for factor in model.factors} | {(variable,) for variable, _ in model.roots}
         self._neighbours: _Neighbours = {variable: set() for variable in sorted(set().union(*scopes))}
         for scope in scopes:
             for variable in scope:
                 self._neighbours[variable].update(other for other in scope if other != variable)
-        self._ways = dict.fromkeys(model.rule_counts, _OPEN_ATOM) | dict.fromkeys(model.recursive, _IN_CYCLE)
         self._directed = _directed_atoms(model)
         self._scores = _scores(self._neighbours)
         self._spent = 0
@@ -52,6 +53,10 @@ class Plan:
             self._spent += _ROWS_PER_PLANNED_VARIABLE * len(self._neighbours) + 1
             if (order := self._greedy(score)) is not None and (rows := self._estimate(order)) < self.rows:
                 self.order, self.rows = order, rows
+
+    def discard(self) -> None:
+        """Forget the best order. `improve` goes on with those that it has not tried."""
+        self.order, self.rows, self._spent = None, self._most_rows, 0
 
     def _greedy(self, score: _Score) -> _Neighbours | None:
         graph = {variable: set(others) for variable, others in self._neighbours.items()}
@@ -64,7 +69,7 @@ class Plan:
             if variable in order or value != scores[variable]:
                 continue
             others = order[variable] = graph.pop(variable)
-            if len(others) > _WIDEST or self._values(others) * self._derivations(others) > self.rows:
+            if len(others) > _WIDEST or self._values(others) > self.rows:
                 return None
             if len(others) > 2:
                 front |= others
@@ -82,23 +87,34 @@ class Plan:
     def _estimate(self, order: _Neighbours) -> float:
         """A join has a row for each value of its variables, and each way in which its sides derive atoms."""
         places = {variable: place for place, variable in enumerate(order)}
-        incoming: dict[int, list[float]] = {variable: [] for variable in order}
+        # For each variable, how many of each atom's rules are in its own factors, then in each table it gets.
+        tables: dict[int, list[Counter[int]]] = {variable: [Counter()] for variable in order}
+        for rule in self.model.factors:
+            if isinstance(rule, Rule) and rule.head is not None:
+                tables[min(rule.scope, key=places.__getitem__)][0][rule.head] += 1
         rows = 0.0
         for variable, others in order.items():
-            joined = max(
-                self._derivations([variable, *others]), math.prod(heapq.nlargest(2, incoming[variable]))
-            )
+            own = tables.pop(variable)
+            rules = sum(own[1:], own[0])
+            largest = heapq.nlargest(2, own, key=self._derivations)
+            # Most rows are those in which the atoms that both sides derive are true.
+            skew = _SHARED_ATOM ** len(largest[0].keys() & largest[-1].keys()) if len(own) > 1 else 1
+            joined = max(self._derivations(rules), skew * math.prod(map(self._derivations, largest)))
             rows += joined * self._values([variable, *others])
             if others:
-                incoming[min(others, key=places.__getitem__)].append(self._derivations(others))
+                left = Counter({atom: count for atom, count in rules.items() if atom in others})
+                tables[min(others, key=places.__getitem__)].append(left)
         return rows
 
     def _values(self, variables: Iterable[int]) -> int:
         return math.prod(len(self.model.domains[variable]) for variable in variables)
 
-    def _derivations(self, variables: Collection[int]) -> float:
-        pairs = math.comb(len(self._directed.intersection(variables)), 2)
-        return math.prod(self._ways.get(variable, 1) for variable in variables) * _DIRECTED_PAIR**pairs
+    def _derivations(self, rules: Counter[int]) -> float:
+        """How many rows a table that has so many of each atom's rules needs for each value."""
+        recursive = self.model.recursive.intersection(rules)
+        awaiting = sum(count < self.model.rule_counts[a] for a, count in rules.items() if a not in recursive)
+        pairs = math.comb(len(self._directed & recursive), 2)
+        return _OPEN_ATOM**awaiting * _IN_CYCLE ** len(recursive) * _DIRECTED_PAIR**pairs
 
 
 def _directed_atoms(model: FactorGraph) -> set[int]:

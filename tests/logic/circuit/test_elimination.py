@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
 from neurorules.logic.circuit.arrays import flatten
 from neurorules.logic.circuit.compiler import Eliminator
+from neurorules.logic.circuit.elimination import Elimination
+from neurorules.logic.diagram import OutOfStepsError
 from neurorules.logic.formula import TRUE
 from neurorules.logic.orders import OrderRace
 from tests.logic.circuit.formulas import Sketch, formulas
@@ -107,3 +109,29 @@ def test_all_marginals_of_a_long_chain_share_one_pass():
     expected = [powers[step][:, 0].mean() * powers[steps - step][0, 0] for step in range(steps + 1)]
     assert results(circuit, sketch.formula)[:-1] == pytest.approx(expected)
     assert len(circuit.weights) < 40 * steps
+
+
+def test_another_order_is_tried_where_the_estimate_was_too_low(monkeypatch):
+    formula, root = two_way_grid(4)
+    expected = results(eliminated(formula, [root]), formula)
+    real_run, orders = Elimination.run, []
+
+    def run(self):
+        orders.append(self._order)
+        if len(orders) == 1:
+            raise OutOfStepsError
+        return real_run(self)
+
+    monkeypatch.setattr(Elimination, "run", run)
+    circuit = compile_circuit(formula, [root], budget=20_000, reused=False)
+    assert results(circuit, formula) == pytest.approx(expected)
+    assert (circuit.is_diagram, len(orders)) == (False, 2)
+
+
+def test_a_one_way_grid_is_swept_in_the_direction_that_leaves_no_atom_waiting():
+    sketch, side = Sketch(), 10
+    reaches = {(0, 0): TRUE}
+    for x, y in list(itertools.product(range(side), repeat=2))[1:]:
+        before = filter(reaches.__contains__, [(x - 1, y), (x, y - 1)])
+        reaches[x, y] = sketch.any(*(sketch.all(reaches[cell], sketch.fact(0.5)) for cell in before))
+    assert len(eliminated(sketch.formula, [reaches[side - 1, side - 1]]).weights) < 200_000
