@@ -66,7 +66,8 @@ def test_each_rule_has_its_kind_its_support_and_pictures_of_its_examples(model, 
     assert page.texts(".//details[@class='definitions']//p") == [
         "If Is <red> is true and round is true, then stop holds."
     ]
-    assert len(captions := page.texts(".//tr[@id='rule-1']//figure[img]")) == min(8, stops.sum()) > 0
+    captions = page.texts(".//tr[@id='rule-1']//figure[img]")
+    assert len(captions) == min(8, stops.sum()) > 0
     for caption in captions:
         row = int(caption.strip("# ✗")) - 1
         assert (stops[row], "✗" in caption) == (True, data["labels"][row] != "halt")

@@ -200,3 +200,10 @@ def test_many_rows_rules_and_classes_make_a_small_page():
     assert (len(page.rules), len(page.matrix), len(page.changes)) == (60, 24, 12)
     assert len(page.curve) <= 16
     assert page.curve[-1][:2] == ("60", percent(np.mean(numbers != 60)))
+
+
+def test_weak_rules_are_worded_as_chances_and_outvote_the_default_together():
+    weak = "0.4::class(poisonous) :- odor(foul).\n0.4::class(poisonous) :- size(S), S > 5.\n"
+    page = Page(nr.make_report(nr.parse(HEAD + weak + "class(edible) :- \\+ class(poisonous)."), TABLE).html)
+    assert page.texts(".//tr[@id='rule-1']//p") == ["If odor is foul, then class may be poisonous."]
+    assert page.texts(".//td[@class='support']") == ["4", "3", "9"]
