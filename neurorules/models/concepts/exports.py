@@ -9,6 +9,7 @@ import numpy as np
 from torch import Tensor
 
 from neurorules.formats.problog.checking import ExportCheck, compare_answers
+from neurorules.formats.problog.deepproblog import own_names, renamed
 from neurorules.formats.problog.engines import deepproblog_probabilities
 from neurorules.language.syntax import Clause, Head, Number, Struct, Term
 from neurorules.language.vocabulary import value_term
@@ -37,9 +38,12 @@ def check_readings(inference: Inference, truths: Tensor, scores: Tensor, text: s
             (concept_network(rules.concepts[k]), (example,)): [concepts[k]] for k in rules.concepts_read
         }
         outputs |= {(gate.network, (example,)): own for gate, own in zip(rules.gates, gates, strict=True)}
-    asked = [Struct(target, (example, Y)) for example, target in product(examples, rules.targets)]
+    renaming = own_names(rules.program)
+    asked = [renamed(Struct(name, (example, Y)), renaming) for example, name in product(examples, rules.targets)]
     answers = deepproblog_probabilities(text, asked, outputs, name="the export")
-    theirs = np.array([[answers.get(atom, 0.0) for atom in _queries(rules, example)] for example in examples])
+    theirs = np.array(
+        [[answers.get(renamed(atom, renaming), 0.0) for atom in _queries(rules, each)] for each in examples]
+    )
     check = compare_answers(ours, theirs, queries, engine="DeepProbLog", tolerance=_DEEPPROBLOG_TOLERANCE)
     return replace(check, unit="examples")
 
