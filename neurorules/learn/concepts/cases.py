@@ -23,6 +23,7 @@ _DEEPEST = 12
 # Where the reasoner does no better, a sure rule may be wrong this many times more often than the tolerance.
 _NOISE = 10
 _FEWEST_LABELLED = 10
+_PURE = 0.9  # whatever the tolerance, a sure rule that is right less often may be split
 _TRUSTED = 0.98
 _ERROR_COST = 7.0  # nats
 
@@ -140,7 +141,7 @@ def _split(
 ) -> list[Case]:
     """The leaves of a decision tree over these rows."""
     whole = Case(body, evidence.open_classes(rows))
-    if len(whole.classes) == 1 or not depth:
+    if not depth or (len(whole.classes) == 1 and np.mean(evidence.labels[rows] == whole.classes[0]) >= _PURE):
         return [whole]
     by_class = np.eye(evidence.classes, dtype=np.float32)[evidence.labels[rows]]
     totals, inside = by_class.sum(axis=0), concepts[rows].T.astype(np.float32) @ by_class
@@ -227,7 +228,7 @@ class _Pruning:
         labels, sizes = self.evidence.labels[rows], np.log(self.allows.sum(axis=1))
         excluded, was_excluded = ~self.allows[outcome, labels], ~self.allows[self.outcome[rows], labels]
         widening = sizes[outcome] - sizes[self.outcome[rows]]
-        if self.evidence.tolerates(rows, excluded):
+        if widening.any() and self.evidence.tolerates(rows, excluded):
             cost = widening.sum()
         else:
             cost = widening.clip(0).sum() + _ERROR_COST * (excluded.sum() - was_excluded.sum())

@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 _FEWEST_LABELS, _MOST_LABELS = 30, 2000
 _ERROR = 0.003  # the share of pseudo-labels that may be wrong, by cross-validation
-_SAFE = 0.5  # a margin that suffices where cross-validation finds no mistake
+_MARGIN = 0.2  # beyond the mistakes, since a few labels miss some; the classes score 1 and -1
 _LEAST_COVERAGE = 0.5  # of the true and of the false examples, or the pseudo-labels would skew the concept
 
 
@@ -30,7 +30,7 @@ def _guesses(clues: np.ndarray, truths: np.ndarray, unlabelled: np.ndarray) -> n
     """1 or 0 where the score is further from zero than the mistakes' in cross-validation, else NaN."""
     model, signs = RidgeCV(np.logspace(-2, 3, 6)), 2.0 * truths - 1
     margins = signs * cross_val_predict(model, clues, signs, cv=KFold(5))
-    least = min(abs(np.sort(margins)[int(_ERROR * len(margins))]), _SAFE if margins.min() > 0 else np.inf)
+    least = max(0, -np.sort(margins)[int(_ERROR * len(margins))]) + _MARGIN
     if any(np.sum(margins[side] >= least) <= _LEAST_COVERAGE * side.sum() for side in (truths, ~truths)):
         return np.full(len(unlabelled), np.nan)
     scores = model.fit(clues, signs).predict(unlabelled)

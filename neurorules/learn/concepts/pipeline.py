@@ -223,18 +223,18 @@ class Pipeline:
         rows = self.split.training[:_MOST_SEARCHED]
         read, labels = self.objective.perceive(rows), self.labels[rows.numpy()]
         truths, right = self._truths(rows, read), read.scores.argmax(dim=2).numpy() == labels
-        labelled = ~self.concepts[rows].isnan().any(dim=1).numpy()
+        labelled = ~self.examples.concepts[rows].isnan().any(dim=1).numpy()
         shared = len(self.model.class_names), self._optimism(right), self.settings.tolerance
         evidence = [
             Evidence(truths.numpy(), labelled, own, reasoned, *shared)
             for own, reasoned in zip(labels.T, right.T, strict=True)
         ]
         left = known_chances(self.model._rules, known, (truths > 0.5).float()) <= 0.5
+        evidence = [own.take(left[:, place]) for place, own in enumerate(evidence)]
         candidates = [self.candidates(read, place) for place in range(len(known))]
         for most in _MOST_RULES:
             cases = [
-                find_cases(own.take(left[:, place]), candidates[place], self.run.seed, most)
-                for place, own in enumerate(evidence)
+                find_cases(own, candidates[place], self.run.seed, most) for place, own in enumerate(evidence)
             ]
             try:
                 self._set_program(known, cases, evidence)

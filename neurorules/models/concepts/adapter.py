@@ -58,7 +58,7 @@ class ConceptAdapter(Model):
     def bind(self, data: Any, *, target: str | None = None) -> ConceptExamples:
         from neurorules.models.concepts.examples import ConceptExamples
 
-        return ConceptExamples(self, data, self.concept_program.target_place(target))
+        return ConceptExamples(self, data, target)
 
     def guarded(self, data: Any = None, *, target: str | None = None) -> TableProgram:
         rules = self.concept_program

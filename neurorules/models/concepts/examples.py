@@ -39,16 +39,17 @@ _MOST_CHECKED_LITERALS = 20_000
 class ConceptExamples(Bound):
     """`data` is a file, the inputs, or a mapping with `inputs` and any of `labels` and `concepts`.
 
-    `place` is that of the target, among a multi-label model's.
+    A multi-label model needs a `target` for all but the check of its export.
     """
 
     model: ConceptAdapter
 
-    def __init__(self, model: ConceptAdapter, data: Any, place: int) -> None:
-        self.model, self.subject, self.rules, self.place = model, model.subject, model.concept_program, place
-        self._source = data
+    def __init__(self, model: ConceptAdapter, data: Any, target: str | None) -> None:
+        self.model, self.subject, self.rules = model, model.subject, model.concept_program
+        self._source, self._target = data, target
+        label = self.subject.targets[0 if target is None else self.place]
         if file := as_file(data):
-            self.name, self._data = str(file.path), read_for(self.subject, file, self.subject.targets[place])
+            self.name, self._data = str(file.path), read_for(self.subject, file, label)
         elif isinstance(data, Mapping) and "inputs" in data:
             self._data = ConceptData.of_arrays(data)
         else:
@@ -58,6 +59,11 @@ class ConceptExamples(Bound):
 
     def __len__(self) -> int:
         return len(self.inputs)
+
+    @cached_property
+    def place(self) -> int:
+        """The target's, among the model's."""
+        return self.rules.target_place(self._target)
 
     @cached_property
     def features(self) -> Tensor:

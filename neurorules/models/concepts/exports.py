@@ -39,7 +39,9 @@ def check_readings(inference: Inference, truths: Tensor, scores: Tensor, text: s
         }
         outputs |= {(gate.network, (example,)): own for gate, own in zip(rules.gates, gates, strict=True)}
     renaming = own_names(rules.program)
-    asked = [renamed(Struct(name, (example, Y)), renaming) for example, name in product(examples, rules.targets)]
+    asked = [
+        renamed(Struct(name, (example, Y)), renaming) for example, name in product(examples, rules.targets)
+    ]
     answers = deepproblog_probabilities(text, asked, outputs, name="the export")
     theirs = np.array(
         [[answers.get(renamed(atom, renaming), 0.0) for atom in _queries(rules, each)] for each in examples]

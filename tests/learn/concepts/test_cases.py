@@ -81,7 +81,9 @@ def test_rules_that_need_more_than_the_concepts_are_gated_and_the_others_sure():
     ]
 
 
-@pytest.mark.parametrize(("tolerance", "outcomes"), [(0.01, {(0,), (0, 1)}), (0.2, {(0,), (1,)})])
+@pytest.mark.parametrize(
+    ("tolerance", "outcomes"), [(0.01, {(0,), (0, 1)}), (0.2, {(0,), (1,)}), (1, {(0,), (1,)})]
+)
 def test_a_higher_tolerance_makes_a_fallible_rule_sure(tolerance, outcomes):
     random = np.random.default_rng(0)
     concepts = random.random((600, 3)) < 0.5

@@ -44,6 +44,13 @@ def test_concepts_with_no_labels_train_through_known_rules():
     assert "reasoned" not in str(model.program)
 
 
+def test_a_multi_label_export_is_checked_whole_even_where_deepproblog_takes_a_name():
+    pytest.importorskip("deepproblog")
+    labels = pd.DataFrame({"cat": LABELS, "Big dog": BITS[:, 1]})
+    model = nr.learn_concepts(INPUTS, CONCEPTS, labels, epochs=2)
+    assert nr.check_export(model, INPUTS[:5], to="deepproblog").max_difference < 1e-9
+
+
 def test_an_archive_is_learned_edited_and_refitted(tmp_path):
     data, first, second, text = (tmp_path / name for name in ("d.npz", "a.nrm", "b.nrm", "a.pl"))
     np.savez(data, inputs=INPUTS, concepts=CONCEPTS, labels=LABELS, concept_names=["c0", "c1"])
