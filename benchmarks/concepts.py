@@ -1,4 +1,4 @@
-"""The tables of the DCR paper, with ours beside them. The figures are in docs/benchmarks/concepts.md.
+"""The tables of the DCR paper, with ours beside them. The figures are in docs/benchmarks/reasoner.md.
 
 python benchmarks/concepts.py
 python benchmarks/concepts.py xor dot --seeds 1
@@ -50,7 +50,7 @@ TRUE_RULES = {
 }
 TITLES = {
     "auc": ("Task AUC", 4),
-    "rules": ("The rules alone, in percent", 2),
+    "rules": ("Plain rules, in percent", 2),
     "true rules": ("Percent of a true rule's examples that get another class from the network", 2),
     "sensitivity": ("Sensitivity", 3),
     "counterfactual": ("Counterfactual area", 3),
@@ -97,7 +97,7 @@ def study_rules(task: str, experiment: Experiment) -> None:
     verbatim = experiment.explain(experiment.train).program(simplify=False)
     shares = {
         "network, right": summary.network_accuracy,
-        "program, right": summary.accuracy,
+        "plain rules, right": summary.accuracy,
         "the network's rules as written, right": test.summary(verbatim).accuracy,
         "ceiling of the true concepts": summary.true_ceiling,
         "error of the Booleanised local rules": summary.rule_error,

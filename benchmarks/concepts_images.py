@@ -1,71 +1,27 @@
-"""The paper's CelebA route on a task built from MNIST: image files, a backbone, and a shift of concepts.
+"""The paper's shift of concepts, on a task built from MNIST. The figures are in docs/benchmarks/reasoner.md.
 
-The figures are in docs/benchmarks/concepts.md.
-
-python benchmarks/concepts_images.py shift
-python benchmarks/concepts_images.py backbone --seeds 1
+python benchmarks/concepts_images.py --seeds 1
 """
 
 from __future__ import annotations
 
 import argparse
-import tempfile
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
+from concepts_tasks import dcr_network, digit_files
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import neurorules as nr
 from neurorules.formats.images.folder import AttributedImages
-from neurorules.formats.tables import write_csv
 from neurorules.learn.concepts.summary import roc_auc
 
-# For each concept, the digits that have it. The label is the digit.
-CONCEPTS = {
-    "even": (0, 2, 4, 6, 8),
-    "large": (5, 6, 7, 8, 9),
-    "loop": (0, 6, 8, 9),
-    "prime": (2, 3, 5, 7),
-    "straight": (1, 4, 7),
-}
 # As in the paper: the first three concepts in training, and the last three in the test.
 SEEN, SHIFTED = slice(0, 3), slice(2, 5)
-EXAMPLES = 2000
 
 figures: dict[str, list[float]] = defaultdict(list)
-
-
-def from_files(part: str, size: int) -> AttributedImages:
-    """Save digits as CelebA comes, with 1 and -1 in a table, and read them back."""
-    images = getattr(nr.datasets.mnist(), part)
-    with tempfile.TemporaryDirectory() as folder:
-        records = []
-        for index, (pixels, digit) in enumerate(
-            zip(images.pixels[:EXAMPLES], images.digits.tolist(), strict=False)
-        ):
-            Image.fromarray(pixels).save(Path(folder, f"{index}.png"))
-            records.append([f"{index}.png", *(1 if digit in own else -1 for own in CONCEPTS.values()), digit])
-        write_csv(Path(folder, "attributes.csv"), ["image_id", *CONCEPTS, "digit"], records)
-        return nr.read_image_folder(folder, Path(folder, "attributes.csv"), target="digit", size=size)
-
-
-def backbone(train: AttributedImages, test: AttributedImages, seed: int) -> None:
-    torch.manual_seed(seed)
-    encoder = nr.nn.ImageBackbone("resnet18", pretrained=False)
-    model = nr.learn_concepts(
-        train.images, train.concepts, train.labels, encoder=encoder, epochs=5, batch_size=64, seed=seed
-    )
-    program = model.explain(train.images, train.labels).program()
-    summary = model.explain(test.images, test.labels, concepts=test.concepts).summary(program)
-    for name in ("auc", "network_accuracy", "concept_accuracy", "accuracy"):
-        figures[name].append(getattr(summary, name))
-    figures["network_accuracy, every concept corrected"].append(
-        np.mean(model.predict(test.images, interventions=test.concepts) == test.labels)
-    )
 
 
 def shift(train: AttributedImages, test: AttributedImages, seed: int) -> None:
@@ -73,7 +29,7 @@ def shift(train: AttributedImages, test: AttributedImages, seed: int) -> None:
     labels, answers = train.labels.to_numpy(), test.labels.to_numpy()
     for recipe in ("joint", "paper"):
         settings = {"embedding_size": 16, "epochs": 8, "batch_size": 64, "learning_rate": 3e-3, "seed": seed}
-        model = nr.learn_concepts(train.images, train.concepts, labels, recipe=recipe, **settings)
+        model = dcr_network(train.images, train.concepts, labels, recipe=recipe, **settings)
         known, unknown = model.encode(train.images), model.encode(test.images)
         reasoner = nr.learn_reasoner(*(part[:, SEEN] for part in known), labels, epochs=100, seed=seed)
         for name, chosen in (("same", SEEN), ("shifted", SHIFTED)):
@@ -100,13 +56,11 @@ def padded(values: torch.Tensor, chosen: slice) -> np.ndarray:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("part", choices=["shift", "backbone"])
     parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
-    experiment, side = (shift, 28) if arguments.part == "shift" else (backbone, 32)
-    data = from_files("train", side), from_files("test", side)
+    data = digit_files("train", 28), digit_files("test", 28)
     for number in range(arguments.seeds):
-        experiment(*data, number)
+        shift(*data, number)
     for row, own in figures.items():
         spread = f" ± {np.std(own, ddof=1):.3f}" if len(own) > 1 else ""
         print(f"{row}: {np.mean(own):.3f}{spread}")

@@ -1,6 +1,6 @@
-"""The cost of concept models: on the CUB attributes, and beside `torch-explain`.
+"""The cost of the reasoner: on the CUB attributes, and beside `torch-explain`.
 
-The figures are in docs/benchmarks/concepts.md.
+The figures are in docs/benchmarks/reasoner.md.
 
 python benchmarks/concepts_scale.py peer
 python benchmarks/concepts_scale.py cub
@@ -20,7 +20,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import torch
-from concepts_tasks import read_cub
+from concepts_tasks import dcr_network, read_cub
 from sklearn.linear_model import LogisticRegression
 
 import neurorules as nr
@@ -38,15 +38,16 @@ EXPLAINED = 30_000
 
 def train_on_cub(concepts: int, epochs: int, seeds: int) -> str:
     (inputs, species), (test_inputs, test_species) = read_cub()
-    nr.learn_concepts(inputs[:64], inputs[:64, :2], species[:64], epochs=1)  # torch loads much on first use
+    dcr_network(inputs[:64], inputs[:64, :2], species[:64], epochs=1)  # torch loads much on first use
     training, testing, right = [], [], []
     for seed in range(seeds):
         chosen = np.random.default_rng(seed).choice(inputs.shape[1], concepts, replace=False)
         start = time.process_time()
-        model = nr.learn_concepts(inputs, inputs[:, chosen], species, epochs=epochs, seed=seed)
+        model = dcr_network(inputs, inputs[:, chosen], species, epochs=epochs, seed=seed)
         training.append((time.process_time() - start) / len(model.history))
         start = time.process_time()
-        right.append(np.mean(model.predict(test_inputs) == test_species))
+        answers = np.array(model.class_names)[model.degrees(test_inputs).argmax(axis=1)]
+        right.append(np.mean(answers == test_species))
         testing.append(time.process_time() - start)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
     costs = " | ".join(f"{cost:.2f}" for cost in (np.mean(training), np.mean(testing), peak))
@@ -129,7 +130,7 @@ def training_steps() -> None:
 
 def extraction() -> None:
     task = nr.datasets.trigonometry(EXPLAINED)
-    model = nr.learn_concepts(task.inputs[:2000], task.concepts[:2000], task.labels[:2000], epochs=10)
+    model = dcr_network(task.inputs[:2000], task.concepts[:2000], task.labels[:2000], epochs=10)
     (ours, theirs), (embeddings, truths) = twins(16, 2), model.encode(task.inputs)
     ours.load_state_dict(model.network.reasoner.state_dict())
     theirs.sign_nn, theirs.filter_nn = ours.role_network, ours.relevance_network

@@ -20,6 +20,10 @@ import neurorules as nr
 from neurorules.experiments.molecules import MoleculeStudy
 from neurorules.formats.images.folder import AttributedImages
 from neurorules.formats.tables import write_csv
+from neurorules.learn.concepts.pipeline import Pipeline
+from neurorules.learn.concepts.settings import ConceptSettings
+from neurorules.learn.concepts.training import concept_examples
+from neurorules.learn.run import Run
 
 # For each concept, the digits that have it. The label is the digit.
 DIGIT_CONCEPTS = {
@@ -57,6 +61,12 @@ class Task:
             np.nan
         )
         return replace(self, train=self.train._replace(concepts=concepts))
+
+
+def dcr_network(inputs: Any, concepts: Any, labels: Any, seed: int = 0, **settings: Any) -> nr.ConceptModel:
+    """The first stage of `learn_concepts`, before any rule is sought."""
+    examples = concept_examples(inputs, concepts, labels)
+    return Pipeline(examples, ConceptSettings(**settings), Run(seed=seed)).train_network()
 
 
 def generated(make: Callable[..., Any], seed: int) -> Task:
