@@ -3,10 +3,10 @@
 python benchmarks/report.py
 """
 
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -65,11 +65,12 @@ def main() -> None:
             model, data, page = (Path(folder, name) for name in ("model.nr", "data.csv", "page.html"))
             model.write_text("\n".join([*DIRECTIVES, *write(generator)]))
             table(nr.load(model), generator).to_csv(data, index=False)
-            start = time.perf_counter()
+            start = os.times()
             command = [sys.executable, "-m", "neurorules", "report", model, data, "-o", page]
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-            seconds = time.perf_counter() - start
-            print(f"{PARTS} {write.__name__}: {seconds:.1f} s, {page.stat().st_size / 1000:.0f} kB")
+            end = os.times()
+            seconds = end.children_user + end.children_system - start.children_user - start.children_system
+            print(f"{PARTS} {write.__name__}: {seconds:.1f} CPU s, {page.stat().st_size / 1000:.0f} kB")
 
 
 if __name__ == "__main__":
