@@ -44,7 +44,7 @@ class Calls:
         self._shape = (len(database.constants),) * asked.shape[1]
         if np.prod(self._shape, dtype=float) >= 2.0**63:
             raise TooLarge
-        seen = frontier = np.unique(self._packed(asked.T))
+        seen = frontier = _distinct(self._packed(asked.T))
         callers, callees, worlds = [seen[:0]], [seen[:0]], [np.empty(0, np.uint64)]
         for _ in range(_MOST_LEVELS):
             start, before = Matches.of(self._unpacked(frontier)), len(callees)
@@ -55,7 +55,7 @@ class Calls:
                     worlds.append(matches.worlds)
                     if (limit := limit - len(matches)) < 0:
                         raise TooLarge
-            called = np.unique(np.concatenate([seen[:0], *callees[before:]]))
+            called = _distinct(np.concatenate([seen[:0], *callees[before:]]))
             places = np.searchsorted(seen, called)
             fresh = seen.take(places, mode="clip") != called
             frontier, seen = called[fresh], np.insert(seen, places[fresh], called[fresh])
@@ -85,7 +85,7 @@ class Calls:
             callers = self._callers[edges]
             gained = np.repeat(holds[changed], counts) & self._worlds[edges] & ~holds[callers]
             np.bitwise_or.at(holds, callers, gained)
-            changed = np.unique(callers[gained != 0])
+            changed = _distinct(callers[gained != 0])
         return holds[self._asked]
 
     def _packed(self, columns: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
@@ -93,3 +93,9 @@ class Calls:
 
     def _unpacked(self, keys: np.ndarray) -> np.ndarray:
         return np.column_stack(np.unravel_index(keys, self._shape))
+
+
+def _distinct(keys: np.ndarray) -> np.ndarray:
+    """As `np.unique`, whose hash table is many times slower on millions of distinct keys."""
+    keys = np.sort(keys)
+    return keys[np.diff(keys, prepend=-1) != 0]
