@@ -10,16 +10,21 @@ import numpy as np
 from neurorules.errors import SettingError
 from neurorules.formats.problog import portable, to_problog
 from neurorules.formats.problog.checking import (
+    SINGLE_PRECISION,
     ExportCheck,
     check_deepproblog,
     compare_answers,
     compare_queries,
 )
-from neurorules.formats.problog.deepproblog import to_deepproblog
-from neurorules.formats.problog.engines import run_problog, run_problog_cases
+from neurorules.formats.problog.deepproblog import own_names, renamed, to_deepproblog
+from neurorules.formats.problog.engines import deepproblog_probabilities, run_problog, run_problog_cases
 from neurorules.language.program import Program
+from neurorules.language.syntax import Struct, Term, Variable
 from neurorules.language.vocabulary import Vocabulary
 from neurorules.logic.query import query
+
+Outputs = dict[tuple[str, tuple[Term, ...]], list[float]]
+"""What each network, by its name, gives for each tuple of arguments."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +52,23 @@ def check_cases(cases: Cases, to: str, name: str, unit: str) -> ExportCheck:
         cases.text, cases.queries, cases.facts, name=name, engine=engine, progress=True
     )
     return replace(compare_answers(cases.answers, theirs, cases.queries, engine=engine), unit=unit)
+
+
+def check_networks(
+    program: Program, text: str, atoms: Sequence[Sequence[Struct]], outputs: Outputs, ours: np.ndarray
+) -> ExportCheck:
+    """DeepProbLog's verdict on `text`, the export, where its networks give these `outputs`.
+
+    `atoms` has each example's answers, with the class last, and `ours` has their probabilities.
+    """
+    renaming = own_names(program)
+    exported = [[renamed(atom, renaming) for atom in own] for own in atoms]
+    asked = (replace(atom, args=(*atom.args[:-1], Variable("Y"))) for own in exported for atom in own)
+    answers = deepproblog_probabilities(text, list(dict.fromkeys(asked)), outputs, name="the export")
+    theirs = np.array([[answers.get(atom, 0.0) for atom in own] for own in exported])
+    names = [f"{atom.name}(..., {atom.args[-1]})" for atom in atoms[0]]
+    check = compare_answers(ours, theirs, names, engine="DeepProbLog", tolerance=SINGLE_PRECISION)
+    return replace(check, unit="examples")
 
 
 def check_queries(program: Program, text: str, to: str) -> ExportCheck:

@@ -35,7 +35,7 @@ from neurorules.tabular.vocabulary import merge
 
 TOLERANCE = 1e-9
 # DeepProbLog holds t(...) in single precision.
-_SINGLE_PRECISION = 1e-6
+SINGLE_PRECISION = 1e-6
 
 _Atom = TypeVar("_Atom", Struct, str)
 
@@ -128,7 +128,7 @@ def check_deepproblog(
         return None
 
     theirs = {rewritten(atom, as_ours): value for atom, value in theirs.items()}
-    return replace(compare_queries(ours, theirs), engine="DeepProbLog", tolerance=_SINGLE_PRECISION)
+    return replace(compare_queries(ours, theirs), engine="DeepProbLog", tolerance=SINGLE_PRECISION)
 
 
 def _numbers(program: Program, formula: Formula, outputs: dict[Any, Any]) -> dict[Variable, Sequence[float]]:

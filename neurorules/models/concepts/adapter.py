@@ -5,44 +5,25 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from neurorules.errors import SettingError
-from neurorules.files import PathLike
-from neurorules.formats.problog.checking import ExportCheck
+from neurorules.language.program import Program
 from neurorules.language.syntax import Clause
 from neurorules.models.concepts.columns import over_cells, over_columns
 from neurorules.models.concepts.program import ConceptProgram
-from neurorules.models.exports import export_program
-from neurorules.models.protocol import Model
+from neurorules.models.networks import WithNetworks
 from neurorules.models.storage import ModelFile, reading_settings
 from neurorules.tabular.rules import TableProgram, bind_program
 
 if TYPE_CHECKING:
     from neurorules.models.concepts.examples import ConceptExamples
-    from neurorules.models.concepts.model import ConceptModel
+    from neurorules.models.concepts.model import ConceptModel  # noqa: F401
 
 
-class ConceptAdapter(Model):
+class ConceptAdapter(WithNetworks["ConceptModel"]):
     kind, noun = "concepts", "a concept model"
     proof_scope = (
         "The proof covers every way in which the concepts can be true or false, whatever the reasoner says."
     )
-
-    def __init__(self, source: ConceptModel | ModelFile, encoder: Any = None, device: Any = None) -> None:
-        self.program, self._source, self._options = source.program, source, (encoder, device)
-
-    @classmethod
-    def restore(cls, stored: ModelFile, *, encoder: Any = None, device: Any = None) -> Model:
-        return cls(stored, encoder, device)
-
-    @property
-    def name(self) -> str:
-        return str(self._source.path) if isinstance(self._source, ModelFile) else "<model>"
-
-    @cached_property
-    def subject(self) -> ConceptModel:
-        from neurorules.models.concepts.model import restored
-
-        return restored(self._source, *self._options) if isinstance(self._source, ModelFile) else self._source
+    restorer = "neurorules.models.concepts.model:restored"
 
     @cached_property
     def concept_program(self) -> ConceptProgram:
@@ -51,9 +32,6 @@ class ConceptAdapter(Model):
         with reading_settings(stored):
             names = [stored.network[key] for key in ("concepts", "targets", "classes")]
             return ConceptProgram.undecided(*names).with_program(stored.program)
-
-    def save(self, path: PathLike) -> None:
-        self.subject.save(path)
 
     def bind(self, data: Any, *, target: str | None = None) -> ConceptExamples:
         from neurorules.models.concepts.examples import ConceptExamples
@@ -71,10 +49,5 @@ class ConceptAdapter(Model):
     def free_columns(self) -> tuple[str, ...]:
         return tuple(gate.predicate for gate in self.concept_program.gates)
 
-    def export(self, to: str) -> str:
-        if to == "problog":
-            return export_program(self.concept_program.without_networks(), to)
-        return super().export(to)
-
-    def check_export(self, to: str) -> ExportCheck:
-        raise SettingError(f"{self.name} has networks: give inputs to check it on, as in --check test.npz")
+    def without_networks(self) -> Program:
+        return self.concept_program.without_networks()

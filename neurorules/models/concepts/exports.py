@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import product
 
-import numpy as np
 from torch import Tensor
 
-from neurorules.formats.problog.checking import ExportCheck, compare_answers
-from neurorules.formats.problog.deepproblog import own_names, renamed
-from neurorules.formats.problog.engines import deepproblog_probabilities
-from neurorules.language.syntax import Clause, Head, Number, Struct, Term
+from neurorules.formats.problog.checking import ExportCheck
+from neurorules.language.syntax import Clause, Head, Number, Struct
 from neurorules.language.vocabulary import value_term
 from neurorules.models.concepts.inference import Inference
-from neurorules.models.concepts.program import ConceptProgram, Y, concept_network
-from neurorules.models.exports import Cases, check_cases
+from neurorules.models.concepts.program import ConceptProgram, concept_network
+from neurorules.models.exports import Cases, Outputs, check_cases, check_networks
 
-_DEEPPROBLOG_TOLERANCE = 1e-6
 _EXAMPLE = Struct("x")
 
 
@@ -32,22 +27,13 @@ def check_readings(inference: Inference, truths: Tensor, scores: Tensor, text: s
         facts = [_facts(rules, *reading) for reading in readings]
         return check_cases(Cases(text, queries, facts, ours), to, "the export", "examples")
     examples = [Struct(f"x{row}") for row in range(len(readings))]
-    outputs: dict[tuple[str, tuple[Term, ...]], list[float]] = {}
+    outputs: Outputs = {}
     for example, (concepts, gates) in zip(examples, readings, strict=True):
         outputs |= {
             (concept_network(rules.concepts[k]), (example,)): [concepts[k]] for k in rules.concepts_read
         }
         outputs |= {(gate.network, (example,)): own for gate, own in zip(rules.gates, gates, strict=True)}
-    renaming = own_names(rules.program)
-    asked = [
-        renamed(Struct(name, (example, Y)), renaming) for example, name in product(examples, rules.targets)
-    ]
-    answers = deepproblog_probabilities(text, asked, outputs, name="the export")
-    theirs = np.array(
-        [[answers.get(renamed(atom, renaming), 0.0) for atom in _queries(rules, each)] for each in examples]
-    )
-    check = compare_answers(ours, theirs, queries, engine="DeepProbLog", tolerance=_DEEPPROBLOG_TOLERANCE)
-    return replace(check, unit="examples")
+    return check_networks(rules.program, text, [_queries(rules, each) for each in examples], outputs, ours)
 
 
 def _queries(rules: ConceptProgram, example: Struct) -> list[Struct]:

@@ -7,19 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neurorules.formats.problog.checking import ExportCheck, compare_answers
-from neurorules.formats.problog.engines import deepproblog_probabilities
+from neurorules.formats.problog.checking import ExportCheck
 from neurorules.language.printer import comment, wrap
 from neurorules.language.program import Program
-from neurorules.language.syntax import Clause, Head, Neural, Number, Struct, Term, Variable, rule
+from neurorules.language.syntax import Clause, Head, Neural, Number, Struct, Variable, rule
 from neurorules.language.vocabulary import value_term
 from neurorules.logic.align.interface import Interface, find_interface
-from neurorules.models.exports import Cases, check_cases
+from neurorules.models.exports import Cases, Outputs, check_cases, check_networks
 
 if TYPE_CHECKING:
     from neurorules.models.symbols.model import SymbolModel
-
-_DEEPPROBLOG_TOLERANCE = 1e-6
 
 
 def without_networks(program: Program) -> Program:
@@ -50,31 +47,23 @@ def check_readings(model: SymbolModel, readings: np.ndarray, text: str, to: str)
             for example in readings.tolist()
         ]
         return check_cases(Cases(text, queries, facts, ours), to, "the export", "examples")
-    theirs = _run_deepproblog(model, text, readings)
-    check = compare_answers(ours, theirs, queries, engine="DeepProbLog", tolerance=_DEEPPROBLOG_TOLERANCE)
-    return replace(check, unit="examples")
+    return _check_deepproblog(model, text, readings, ours)
 
 
-def _run_deepproblog(model: SymbolModel, text: str, readings: np.ndarray) -> np.ndarray:
+def _check_deepproblog(model: SymbolModel, text: str, readings: np.ndarray, ours: np.ndarray) -> ExportCheck:
     heads = (clause.heads[0].probability for clause in model.program.clauses)
     network = next(head.network for head in heads if isinstance(head, Neural))
     names = [
         [Struct(f"x{example}_{slot}") for slot in range(readings.shape[1])]
         for example in range(len(readings))
     ]
-    outputs: dict[tuple[str, tuple[Term, ...]], list[float]] = {
+    outputs: Outputs = {
         (network, (name,)): readings[example, slot].tolist()
         for example, row in enumerate(names)
         for slot, name in enumerate(row)
     }
-    asked = [Struct(model._interface.goal.name, (*row, Variable("Label"))) for row in names]
-    answers = deepproblog_probabilities(text, asked, outputs, name="the export")
-    return np.array(
-        [
-            [answers.get(_query(model, row, label), 0.0) for label in range(len(model.classes))]
-            for row in names
-        ]
-    )
+    atoms = [[_query(model, row, label) for label in range(len(model.classes))] for row in names]
+    return check_networks(model.program, text, atoms, outputs, ours)
 
 
 def _query(model: SymbolModel, inputs: list[Struct], label: int) -> Struct:

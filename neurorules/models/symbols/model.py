@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -11,7 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from neurorules.errors import DataError, NeurorulesWarning
+from neurorules.errors import DataError
 from neurorules.files import PathLike
 from neurorules.formats.images import checked_inputs, checked_labels, write_sheet
 from neurorules.language.program import Program
@@ -19,7 +18,7 @@ from neurorules.language.vocabulary import Value
 from neurorules.logic.align.interface import Interface, find_interface
 from neurorules.logic.align.table import SymbolFunction, plain
 from neurorules.logic.lift import Lift
-from neurorules.models.encoders import InputForm, describe_network, restore_network, weights_of
+from neurorules.models.encoders import InputForm, describe_network, on_scale, restore_network, weights_of
 from neurorules.models.storage import ModelFile, damaged, read_model_file, write_model_file
 from neurorules.nn.devices import as_device
 from neurorules.nn.encoders import ImageEncoder, SymbolEncoder, read_symbols
@@ -27,7 +26,6 @@ from neurorules.tabular.model import most_probable
 
 _SAMPLES = 12
 _SAMPLED = 5_000
-_FAR = 4  # times the range of the training inputs
 
 
 @dataclass(frozen=True)
@@ -170,7 +168,7 @@ class SymbolModel:
         array = checked_inputs(inputs, "inputs", images=isinstance(self.encoder.network, ImageEncoder))
         if array.shape[2:] != self._form.shape:
             raise DataError(f"the model reads inputs of shape {self._form.shape}, not {array.shape[2:]}")
-        return _on_scale(array, self._form)
+        return on_scale(array, self._form)
 
 
 def restored(stored: ModelFile, encoder: nn.Module | None, device: str | torch.device | None) -> SymbolModel:
@@ -185,21 +183,3 @@ def restored(stored: ModelFile, encoder: nn.Module | None, device: str | torch.d
 
 def label_order(label: Value) -> tuple[bool, Value]:
     return isinstance(label, str), label
-
-
-def _on_scale(inputs: np.ndarray, form: InputForm) -> np.ndarray:
-    """Pixels come from 0 to 1 or from 0 to 255, and a network that meets the other kind reads nonsense."""
-    lowest, highest = float(inputs.min()), float(inputs.max())
-    span, known = highest - lowest, form.highest - form.lowest
-    if not span or not known or 1 / _FAR < span / known < _FAR:
-        return inputs
-    message = (
-        f"these inputs run from {lowest:g} to {highest:g}, "
-        f"but the model was trained on {form.lowest:g} to {form.highest:g}"
-    )
-    for factor, verb in ((255, "multiplied"), (1 / 255, "divided")):
-        if 1 / 2 < factor * span / known < 2:
-            warnings.warn(f"{message}; they were {verb} by 255", NeurorulesWarning, stacklevel=4)
-            return inputs * np.float32(factor)
-    warnings.warn(message, NeurorulesWarning, stacklevel=4)
-    return inputs
