@@ -60,7 +60,7 @@ def infer_types(
     taken = set(named)
     for each in sorted(types, key=lambda each: -len(each.values)):
         if not each.name:
-            each.name = _name(each, target, columns, facts)
+            each.name = _name(each, target, tables, facts)
             while each.name in taken:
                 each.name += "_"
             taken.add(each.name)
@@ -80,16 +80,23 @@ def _alike(values: np.ndarray, others: np.ndarray, numbers: np.ndarray) -> bool:
     return np.mean((shared.min() <= whole) & (whole <= shared.max())) > 0.4
 
 
-def _name(
-    kind: _Type, target: Signature, columns: Mapping[tuple[Signature, int], np.ndarray], facts: Facts
-) -> str:
+def _name(kind: _Type, target: Signature, tables: Mapping[Signature, np.ndarray], facts: Facts) -> str:
     """After its CSV column, a property of all its values, the relation that gives them, or their stem."""
     places = [place for place in kind.places if place[0] != target]
-    whole = [place for place in places if len(columns[place]) >= 0.9 * len(kind.values)]
+    sizes = {(each, p): len(np.unique(tables[each][:, p])) for each, p in places}
+    whole = [place for place in places if sizes[place] >= 0.9 * len(kind.values)]
     headers = Counter(
         facts.headers[each][position] for each, position in kind.places if each in facts.headers
     )
-    giving = [each.name for each, p in whole if 0 < p == each.arity - 1 and (each, 0) not in places]
+    # `piece(State, Piece)` and `colour(Piece, Colour)` name what they give; `movie(Movie, Person)` does not.
+    is_value = all(p > 0 for _, p in places)
+    giving = [
+        each.name
+        for each, p in whole
+        if 0 < p == each.arity - 1
+        and (each, 0) not in places
+        and (is_value or sizes[each, p] == len(tables[each]))
+    ]
     stems = {facts.constants.texts[value].rstrip("0123456789_") for value in kind.values[:200].tolist()}
     names = [
         *(name for name, _ in headers.most_common()),
