@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import cast
 
 from neurorules.language.builtins import ALWAYS_IMPORTED, LEFT_OUT, LIBRARIES, RESERVED
 from neurorules.language.source import Source
@@ -51,7 +50,7 @@ def import_advice(signature: Signature) -> str:
 
 
 def declares_vocabulary(directive: Directive) -> bool:
-    return isinstance(directive.goal, Struct) and directive.goal.name in ("column", "target")
+    return isinstance(directive.goal, Struct) and directive.goal.name in ("column", "target", "relation")
 
 
 def vocabulary_directives(vocabulary: Vocabulary) -> tuple[Directive, ...]:
@@ -80,8 +79,10 @@ def _directive(role: str, column: Column) -> Directive:
     )
 
 
-def _declarations(directives: Iterable[Directive]) -> list[Struct]:
-    return [cast(Struct, directive.goal) for directive in filter(declares_vocabulary, directives)]
+def _declarations(
+    directives: Iterable[Directive], names: Sequence[str] = ("column", "target")
+) -> list[Struct]:
+    return [each.goal for each in directives if isinstance(each.goal, Struct) and each.goal.name in names]
 
 
 def read_relation(directives: Iterable[Directive], source: Source) -> Signature | None:
@@ -100,7 +101,22 @@ def read_relation(directives: Iterable[Directive], source: Source) -> Signature 
     return None
 
 
+def read_headers(directives: Iterable[Directive], source: Source) -> dict[str, tuple[str, ...]]:
+    """The columns that each `:- relation(order, [customer, item]).` lists."""
+    headers = {}
+    for goal in _declarations(directives, ("relation",)):
+        match goal.args:
+            case (Struct(name, ()), ListTerm((_, *_) as columns, None)):
+                headers[name] = tuple(map(str, _values(columns, source)))
+            case _:
+                raise source.error(
+                    goal, "this does not declare a relation", "write relation(name, [column, ...])"
+                )
+    return headers
+
+
 def read_vocabulary(directives: Sequence[Directive], source: Source) -> Vocabulary | None:
+    read_headers(directives, source)  # a faulty one is refused with the other declarations
     if read_relation(directives, source):
         return None
     columns: list[Column] = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections import ChainMap
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from markupsafe import Markup
 from neurorules.errors import DataError, InferenceError, NeurorulesWarning, SettingError
 from neurorules.formats.problog.checking import ExportCheck
 from neurorules.formats.relations import read_background, read_task
+from neurorules.language.directives import read_headers
 from neurorules.language.goals import CallGraph, is_question, never_holds
 from neurorules.language.printer import wrap
 from neurorules.language.program import Program
@@ -35,7 +37,7 @@ from neurorules.models.protocol import Bound, Model, Predictions
 from neurorules.models.sentences import definitions, probability_of
 from neurorules.relational.answers import probabilities
 from neurorules.relational.clauses import is_built_in
-from neurorules.relational.facts import Examples, Facts
+from neurorules.relational.facts import Examples, Facts, Headers
 from neurorules.relational.listing import conclusions
 from neurorules.relational.proofs import Proof, Prover
 from neurorules.tabular.explain import SILENT
@@ -60,9 +62,8 @@ def examples_for(programs: Sequence[Program], data: DataFile, target: str | Sign
     """Those of `exs.pl`. Without it, the target's own facts, and every other atom that a program gives."""
     rules = (each for each in programs[0].clauses if each.body and not is_question(each))
     tops = [each for each in CallGraph(rules).unused() if each.arity]
-    examples, _ = read_task(
-        data.path, target or (tops[0] if len(tops) == 1 else None), data.layout, with_bias=False
-    )
+    target = target or (tops[0] if len(tops) == 1 else None)
+    examples, _ = read_task(data.path, target, data.layout, declared=_headers(programs))
     rows = [examples.atoms]
     for program in programs:
         if examples.target not in program.defined:
@@ -86,10 +87,14 @@ def examples_for(programs: Sequence[Program], data: DataFile, target: str | Sign
 
 def with_background(program: Program, data: DataFile) -> Program:
     """The program and a declaration of each predicate that the data has facts of, for `check`."""
-    facts = read_background(data.path, data.layout)
+    facts = read_background(data.path, data.layout, _headers([program]))
     heads = (Struct(each.name, (Variable("_"),) * each.arity) for each in facts.predicates)
     declared = (rule(head, [Struct("fail")]) for head in heads if head.signature not in program.defined)
     return replace(program, statements=(*program.statements, *declared))
+
+
+def _headers(programs: Sequence[Program]) -> Headers:
+    return ChainMap(*(read_headers(program.directives, program.source) for program in programs))
 
 
 def _derived(facts: Facts, target: Signature) -> np.ndarray:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from neurorules.language.goals import CallGraph, is_question
 from neurorules.language.parser import parse_term
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Directive, Number, Signature, Statement, Struct, Term, rule
+
+Headers: TypeAlias = Mapping[str, tuple[str, ...]]
+"""For some predicates by name, the columns of their tables that are their arguments."""
 
 _UNKNOWN_FAILS = Directive(Struct("unknown", (Struct("fail"),)))
 

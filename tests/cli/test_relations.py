@@ -82,3 +82,12 @@ def test_learn_writes_a_program_that_predicts(tmp_path):
 def test_a_wrong_command_is_refused_and_changes_nothing(tmp_path, line, message):
     assert message in run(line, status=2)
     assert (tmp_path / "task/bk.pl").read_text() == FACTS
+
+
+def test_new_tables_are_matched_by_the_columns_that_the_model_declares(tmp_path):
+    (tmp_path / "rules.nr").write_text(f":- relation(parent, [elder, child]).\n{RULES}")
+    (tmp_path / "new").mkdir()
+    (tmp_path / "new/parent.csv").write_text("Child,note,Elder\nbob,x,ann\ncy,y,bob\n")
+    assert run("predict rules.nr new --json")["example"] == ["grandparent(ann, cy)"]
+    (tmp_path / "new/parent.csv").write_text("kid,elder\nbob,ann\n")
+    assert "there is no column 'child', which the model reads" in run("predict rules.nr new", status=2)

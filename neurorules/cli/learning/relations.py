@@ -32,7 +32,7 @@ OPTIONS = [
 
 
 def learn(job: Job, known: Path | None, no_recursion: bool, **options: Any) -> TextResult:
-    from neurorules.formats.relations import read_task
+    from neurorules.formats.relations import read_task, read_test
     from neurorules.learn.relations.learn import RelationSettings
     from neurorules.learn.relations.learn import learn as learn_rules
     from neurorules.models.loading import as_model
@@ -42,7 +42,7 @@ def learn(job: Job, known: Path | None, no_recursion: bool, **options: Any) -> T
         inputs = (file for folder in folders for file in folder.iterdir() if file.suffix.lower() != ".nr")
         check_destination(job.output, known, *inputs)
     examples, bias = read_task(job.data, job.target, table_layout())
-    test = read_task(job.test, examples.target, table_layout(), with_bias=False)[0] if job.test else None
+    test = read_test(job.test, examples, table_layout()) if job.test else None
     options |= {
         "recursion": False if no_recursion else None,
         "known": known and as_model(known).rules("held fixed"),

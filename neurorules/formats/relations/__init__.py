@@ -16,7 +16,7 @@ from neurorules.formats.relations.prolog import read_examples, read_facts, read_
 from neurorules.language.spelling import nearest
 from neurorules.language.syntax import Number, Signature, Statement, variables
 from neurorules.relational.bias import Bias
-from neurorules.relational.facts import Constants, Examples, Facts
+from neurorules.relational.facts import Constants, Examples, Facts, Headers
 from neurorules.words import listed
 
 if TYPE_CHECKING:
@@ -24,11 +24,19 @@ if TYPE_CHECKING:
 
 
 def read_task(
-    path: PathLike, target: str | Signature | None, layout: Layout | None = None, *, with_bias: bool = True
+    path: PathLike,
+    target: str | Signature | None,
+    layout: Layout | None = None,
+    *,
+    declared: Headers | None = None,
 ) -> tuple[Examples, Bias]:
-    """The examples with their facts, and the bias. With no `exs.pl`, the target's facts are the examples."""
+    """The examples with their facts, and the bias. With no `exs.pl`, the target's facts are the examples.
+
+    Data that is not learned from needs no bias, and has the columns that are `declared` for it.
+    """
     path, encoding = Path(path), layout.encoding if layout else None
-    files, facts = _files(path), read_background(path, layout)
+    files, facts = _files(path), read_background(path, layout, declared or {})
+    with_bias = declared is None
     bias = read_bias(read_source(files["bias.pl"], encoding)) if with_bias and "bias.pl" in files else Bias()
     if "exs.pl" not in files:
         return _own_facts(
@@ -40,7 +48,12 @@ def read_task(
     return replace(examples, facts=_own_facts(facts, examples.target, "").facts), bias
 
 
-def read_background(path: Path, layout: Layout | None) -> Facts:
+def read_test(path: PathLike, training: Examples, layout: Layout | None = None) -> Examples:
+    declared = {signature.name: header for signature, header in training.facts.headers.items()}
+    return read_task(path, training.target, layout, declared=declared)[0]
+
+
+def read_background(path: Path, layout: Layout | None, declared: Headers) -> Facts:
     files = _files(path)
     if not path.is_dir() or "bk.pl" in files:
         return read_facts(
@@ -50,7 +63,7 @@ def read_background(path: Path, layout: Layout | None) -> Facts:
 
     if not (tables := [each for each in files.values() if each.suffix.lower() in SUFFIXES]):
         raise DataError(f"{path}: the folder has no bk.pl and no CSV file, so there are no facts")
-    return read_tables(tables, layout)
+    return read_tables(tables, layout, declared)
 
 
 def _files(path: Path) -> dict[str, Path]:

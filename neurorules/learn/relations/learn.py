@@ -11,7 +11,7 @@ import numpy as np
 
 from neurorules.errors import DataError, SettingError
 from neurorules.files import PathLike
-from neurorules.formats.relations import read_task
+from neurorules.formats.relations import read_task, read_test
 from neurorules.language.builtins import RESERVED
 from neurorules.language.goals import CallGraph, is_question
 from neurorules.language.program import Program
@@ -133,7 +133,7 @@ def learn_relations(
         recursion=recursion,
         time_limit=time_limit,
     )
-    held_out = None if test is None else read_task(test, examples.target, with_bias=False)[0]
+    held_out = None if test is None else read_test(test, examples)
     return learn(examples, settings, Run(seed=seed, progress=progress), held_out)
 
 

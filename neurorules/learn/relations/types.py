@@ -86,7 +86,9 @@ def _name(kind: _Type, target: Signature, tables: Mapping[Signature, np.ndarray]
     sizes = {(each, p): len(np.unique(tables[each][:, p])) for each, p in places}
     whole = [place for place in places if sizes[place] >= 0.9 * len(kind.values)]
     headers = Counter(
-        facts.headers[each][position] for each, position in kind.places if each in facts.headers
+        facts.headers[each][position].removesuffix("_id")
+        for each, position in kind.places
+        if each in facts.headers
     )
     # `piece(State, Piece)` and `colour(Piece, Colour)` name what they give; `movie(Movie, Person)` does not.
     is_value = all(p > 0 for _, p in places)

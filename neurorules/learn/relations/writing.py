@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from neurorules.language.directives import declares_vocabulary
 from neurorules.language.goals import CallGraph, calls
 from neurorules.language.naming import predicate_names, variable_name
 from neurorules.language.printer import comment
@@ -16,6 +17,7 @@ from neurorules.language.syntax import (
     Clause,
     Directive,
     Head,
+    ListTerm,
     Number,
     Signature,
     Statement,
@@ -50,29 +52,33 @@ def write_program(
     else:
         learned = [] if target in known.defined else [_default(examples)]
     statements = [
-        each
-        for each in known.statements
-        if isinstance(each, Clause) or known.relation is None or not _declares(each)
+        each for each in known.statements if isinstance(each, Clause) or not declares_vocabulary(each)
     ]
     background = [each for each in _background(learned, examples) if each not in known.statements]
-    declaration = Directive(Struct("target", (Struct("/", (Struct(target.name), Number(target.arity))),)))
-    parts = (
-        statements,
-        _headed(learned, "Learned" if statements else ""),
-        _headed(background, "From the background"),
-    )
-    return Program(
-        (declaration, *(each for part in parts for each in part)), closing_comments=known.closing_comments
-    )
+    body = [
+        *_headed(statements, ""),
+        *_headed(learned, "Learned" if statements else ""),
+        *_headed(background, "From the background"),
+    ]
+    return Program((*_declarations(body, examples), *body), closing_comments=known.closing_comments)
 
 
-def _declares(directive: Directive) -> bool:
-    return isinstance(directive.goal, Struct) and directive.goal.name == "target"
+def _declarations(body: Sequence[Statement], examples: Examples) -> Iterator[Directive]:
+    """The target, and the columns of each table that the rules read."""
+    target = examples.target
+    yield Directive(Struct("target", (Struct("/", (Struct(target.name), Number(target.arity))),)))
+    read = CallGraph(each for each in body if isinstance(each, Clause)).needed_by([target])
+    for signature, header in examples.facts.headers.items():
+        if signature in read and signature.arity > 1:
+            yield Directive(
+                Struct("relation", (Struct(signature.name), ListTerm(tuple(map(Struct, header)))))
+            )
 
 
 def _headed(statements: Sequence[Statement], title: str) -> list[Statement]:
     above = ("", comment(title)) if title else ("",)
-    return [*(replace(first, above=above) for first in statements[:1]), *statements[1:]]
+    first = (replace(each, above=(*above, *filter(None, each.above))) for each in statements[:1])
+    return [*first, *statements[1:]]
 
 
 def _background(learned: list[Clause], examples: Examples) -> list[Statement]:

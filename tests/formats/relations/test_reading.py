@@ -94,6 +94,13 @@ def test_a_folder_of_tables_has_one_relation_in_each(tmp_path):
     assert examples.labels.tolist() == [True, False]
 
 
+def test_a_trailing_separator_is_no_argument_and_text_among_numbers_is_named(tmp_path):
+    rows = "".join(f"b{n},{n},\n" for n in range(9))
+    with pytest.warns(NeurorulesWarning, match="line 11, column 'kg': '#DIV/0!' is text among numbers"):
+        examples, _ = read_task(written(tmp_path, weight_csv=f"box,kg,\n{rows}b9,#DIV/0!,\n"), "weight")
+    assert examples.target == ("weight", 2)
+
+
 def test_tables_with_no_header_do_not_lose_their_first_fact(tmp_path):
     with pytest.raises(DataError, match=r"parent\.csv: the header ann, bob looks like a fact.*--no-header"):
         read_task(written(tmp_path, parent_csv="ann,bob\nbob,cy\nann,di\n"), "parent")

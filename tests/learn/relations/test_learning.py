@@ -100,6 +100,7 @@ def test_a_closed_world_rule_says_what_it_is_about(tmp_path):
     (tmp_path / "idle.csv").write_text("customer_id\n" + "\n".join(BOXES[80:]))
     model = nr.learn_relations(tmp_path, target="idle", recursion=False).model
     assert "idle(Customer) :- customer(Customer), \\+ order(Customer, _)." in str(model)
+    assert ":- relation(order, [customer_id, item])." in str(model)
     (tmp_path / "idle.csv").unlink()
     assert list(nr.predict(model, tmp_path).example) == [f"idle({box})" for box in BOXES[80:]]
 
