@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
 from typing import TypeAlias
 
 import numpy as np
@@ -14,7 +16,7 @@ from neurorules.logic.formula import Formula, Input, Ref
 from neurorules.tabular.conditions import columns_read, holds, signs
 from neurorules.tabular.model import GuardedModel
 from neurorules.tabular.rows import Rows
-from neurorules.tabular.space import RowSpace
+from neurorules.tabular.space import PROOF_PIECES, RowSpace
 
 MOST_BOXES = 200_000
 
@@ -126,3 +128,25 @@ class BoxSearch:
         halves, middles = np.repeat(boxes, 2, axis=0), boxes[every, :, columns].sum(axis=1) // 2
         halves[2 * every, 1, columns], halves[2 * every + 1, 0, columns] = middles, middles + 1
         return halves
+
+
+def on_finer_grids(
+    model: GuardedModel,
+    space_at: Callable[[int], RowSpace],
+    attempt: Callable[[BoxSearch], tuple[Rows | None, bool]],
+) -> Rows | None:
+    """What `attempt` finds, with fuzzy slopes cut into ever more pieces. None is the proof.
+
+    A grid that is too coarse can spend any budget along one boundary, so each is tried briefly first.
+    """
+    space_at, grids = cache(space_at), list(PROOF_PIECES if model.memberships else PROOF_PIECES[:1])
+    for budget in (MOST_BOXES // 10, MOST_BOXES):
+        for pieces in list(grids):
+            with suppress(LimitError):
+                rows, proved = attempt(BoxSearch(space_at(pieces), budget))
+                if proved:
+                    return rows
+                grids.remove(pieces)
+    raise LimitError(
+        "the proof needs more steps than its budget allows" if grids else "bounds cannot rule one out"
+    )

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from neurorules.errors import LimitError
 from neurorules.language.flow import rewritten
 from neurorules.language.syntax import Struct
 from neurorules.language.vocabulary import Column
 from neurorules.logic.formula import FALSE, TRUE
-from neurorules.tabular.boxes import Boxes, BoxSearch
+from neurorules.tabular.boxes import Boxes, BoxSearch, on_finer_grids
 from neurorules.tabular.climb import Climb, Step
 from neurorules.tabular.conditions import (
     cell,
@@ -27,7 +26,7 @@ from neurorules.tabular.conditions import (
 from neurorules.tabular.intervals import minus
 from neurorules.tabular.prover import Prover
 from neurorules.tabular.rows import Rows
-from neurorules.tabular.space import PROOF_PIECES, RowSpace, space_of
+from neurorules.tabular.space import RowSpace, space_of
 
 _PROOF_STEPS = 1000
 # A model with more guards gets fewer steps, since each costs more.
@@ -39,20 +38,21 @@ def find_fall(climb: Climb) -> Rows | None:
     model = climb.model
     if not model.memberships and (climb.space.arithmetic or not model.additive):
         return _by_solver(climb)
-    for pieces in PROOF_PIECES if model.memberships else PROOF_PIECES[:1]:
-        search, proved = BoxSearch(space_of(model, pieces=pieces)), True
-        # Steps of one group start at different options, so that a box tells which one it is in.
-        groups: dict[tuple[bool, int], list[Step]] = {}
-        for step in climb.steps(search.space, search.options[climb.name]):
-            groups.setdefault((step.jump, step.options[1] - step.options[0]), []).append(step)
-        for steps in groups.values():
-            found, settled = _by_bounds(climb, search, steps)
-            if found is not None:
-                return found
-            proved &= settled
-        if proved:
-            return None
-    raise LimitError("bounds on the fuzzy inputs cannot rule one out")
+    return on_finer_grids(model, lambda pieces: space_of(model, pieces=pieces), partial(_on_grid, climb))
+
+
+def _on_grid(climb: Climb, search: BoxSearch) -> tuple[Rows | None, bool]:
+    # Steps of one group start at different options, so that a box tells which one it is in.
+    groups: dict[tuple[bool, int], list[Step]] = {}
+    for step in climb.steps(search.space, search.options[climb.name]):
+        groups.setdefault((step.jump, step.options[1] - step.options[0]), []).append(step)
+    proved = True
+    for steps in groups.values():
+        found, settled = _by_bounds(climb, search, steps)
+        if found is not None:
+            return found, True
+        proved &= settled
+    return None, proved
 
 
 def _by_bounds(climb: Climb, search: BoxSearch, steps: Sequence[Step]) -> tuple[Rows | None, bool]:

@@ -22,7 +22,7 @@ from neurorules.language.program import Program
 from neurorules.language.source import Source
 from neurorules.language.syntax import Clause, Directive, Node, Struct, Variable, negation, rule, unchain
 from neurorules.language.vocabulary import Vocabulary
-from neurorules.tabular.boxes import Boxes, BoxSearch
+from neurorules.tabular.boxes import Boxes, BoxSearch, on_finer_grids
 from neurorules.tabular.classes import class_goal, class_text
 from neurorules.tabular.conditions import columns_read, conditions, input_atoms, open_conditions, truths
 from neurorules.tabular.difference import decisive_columns
@@ -37,7 +37,8 @@ _SOURCE = "<goal>"
 _SAMPLE = 5000
 # A step of the solver costs about the square of the number of guards, so a larger model gets fewer steps.
 _SMALL = 20
-_FIRST_WORK = 1_000_000
+_FIRST_WORK = 100_000
+_FIRST_BOXES = 60_000
 
 
 @dataclass(frozen=True)
@@ -144,20 +145,21 @@ class Goal:
         sample = space.sample(_SAMPLE)
         if (breaking := self.breaking(sample)).any():
             return sample.take(np.flatnonzero(breaking)[:1])
-        reason = LimitError("bounds on the fuzzy inputs cannot rule one out")
-        try:
-            for pieces in PROOF_PIECES if self.model.memberships else PROOF_PIECES[:1]:
-                rows, proved = self._by_bounds(BoxSearch(self._space(pieces)))
+        if suits_solver:
+            with suppress(LimitError):
+                rows, proved = self._by_bounds(BoxSearch(space, _FIRST_BOXES))
                 if proved:
-                    return rows and rows.take(slice(1))
-        except LimitError as limit:
-            reason = limit
-        # Bounds say nothing of arithmetic across columns, and the solver nothing of fuzzy inputs.
-        if suits_solver or space.arithmetic:
-            rows = self._by_solver(space, PROOF_STEPS * _SMALL // size)
-            if rows is None or self.breaking(rows)[0]:
+                    return rows
+            return self._by_solver(space, PROOF_STEPS * _SMALL // size)
+        try:
+            return on_finer_grids(self.model, self._space, self._by_bounds)
+        except LimitError:
+            # Bounds say nothing of arithmetic across columns, and the solver nothing of fuzzy inputs.
+            if space.arithmetic and (
+                (rows := self._by_solver(space, PROOF_STEPS)) is None or self.breaking(rows)[0]
+            ):
                 return rows
-        raise reason
+            raise
 
     def _holds(self, rows: Rows, labels: np.ndarray) -> np.ndarray:
         vocabulary = Vocabulary(
@@ -188,7 +190,8 @@ class Goal:
             own = leads[np.arange(len(boxes)), classes[boxes[:, 0, place]]]
             return np.where(search.signs(self.formula, self.refs, boxes)[:, 0] < 0, 0, own)
 
-        return search.find(roots, slack, self.breaking)
+        rows, proved = search.find(roots, slack, self.breaking)
+        return rows and rows.take(slice(1)), proved
 
 
 def _refuse_bare_column(comparison: Struct, vocabulary: Vocabulary, source: Source) -> None:

@@ -126,6 +126,15 @@ def test_where_the_solver_gives_up_a_sample_and_bounds_settle_a_goal(monkeypatch
     assert nr.verify(program, never="y, \\+ x0, \\+ x1")
 
 
+def test_a_class_that_wins_only_in_a_narrow_band_of_a_slope_is_found():
+    graph = nr.parse(""":- column(x, numeric). :- target(y, [low, between, high]).
+    argument(up, rising(x, 0, 1000)). argument(y(low), 0.9). argument(y(between), 0.8008).
+    argument(y(high), 0.64).
+    supports(up, y(between), 2). supports(up, y(high), 4).""")
+    row = nr.verify(graph, never="y(between)").counterexample
+    assert nr.predict(graph, [row]).predictions == ["between"]
+
+
 def test_a_goal_that_no_row_could_satisfy_is_proved_with_a_caveat():
     assert "whatever a model predicts" in str(nr.verify(LOANS, never="approve, income(I), I > 2, I < 1"))
 
