@@ -90,7 +90,8 @@ def graph(random, classes, kind):
             shape = random.choice(SHAPES).format(random.choice(["size", "width", "grade"]))
             yield f"argument({name}, {shape}){' :- p' * (random.random() < 0.2)}."
         else:
-            yield f"argument({name}, {random.choice([1, 1, 0.7])}) :- {condition(random, 0, 'arithmetic' in kind)[0]}."
+            score, (body, _) = random.choice([1, 1, 0.7]), condition(random, 0, "arithmetic" in kind)
+            yield f"argument({name}, {score}) :- {body}."
     yield from (f"argument({name}, {random.choice([0.2, 0.4, 0.7])})." for name in inner)
     edges = {}
     for place in [*range(len(inner)), *random.choices(range(len(inner)), k=6)]:
