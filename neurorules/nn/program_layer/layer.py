@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import textwrap
-import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -14,19 +13,18 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from neurorules.errors import DataError, InferenceError, LimitError, NeurorulesWarning, SettingError
+from neurorules.errors import DataError, InferenceError, LimitError, SettingError
 from neurorules.language.program import Program
-from neurorules.language.syntax import Number, Struct, Term, variables, walk
-from neurorules.logic.formula import Learned, Predicted
+from neurorules.language.syntax import Number, Struct, variables
 from neurorules.logic.graph import COMPILE_BUDGET
 from neurorules.logic.grounding import DEFAULT_BUDGET, Questions, ground_questions
 from neurorules.logic.grounding.grounder import Grounder, stated_queries
 from neurorules.logic.patterns import substitute
 from neurorules.nn.program_layer.answers import AnswerPicker, Solutions
-from neurorules.nn.program_layer.arguments import Item, Passed, integer_values, within
 from neurorules.nn.program_layer.evaluation import working_dtype
-from neurorules.nn.program_layer.inputs import Batch, suggestion, whole_numbers
-from neurorules.nn.program_layer.learned import LearnedProbabilities, learnable_uses
+from neurorules.nn.program_layer.expected import ExpectedTensors
+from neurorules.nn.program_layer.inputs import Batch, whole_numbers
+from neurorules.nn.program_layer.learned import learned_probabilities
 from neurorules.nn.program_layer.networks import bind_networks, predict
 from neurorules.nn.program_layer.outputs import Outputs
 from neurorules.nn.program_layer.planner import Planner, too_large
@@ -93,53 +91,30 @@ class ProgramLayer(nn.Module):
                 f"the program must be a Program, not a {type(program).__name__}. "
                 "Make one with neurorules.parse(text) or neurorules.load(path)."
             )
-        for name, value in {
-            "samples": samples,
-            "max_steps": max_steps,
-            "compile_budget": compile_budget,
-        }.items():
-            if not isinstance(value, Real) or value < 1:
-                raise SettingError(f"{name} must be at least 1, not {value}")
+        _check_counts(samples=samples, max_steps=max_steps, compile_budget=compile_budget)
         self._program = program
         self._labels = frozenset([labels] if isinstance(labels, str) else labels)
         self.networks = bind_networks(program, networks, self._labels)
+        self._queries = _queries(program, query, max_steps)
         full = Budgets(max_steps, compile_budget)
         budgets = full.trial() if approximate else full
-        self._queries = _queries(program, query, max_steps)
         questions, self._plan = None, None
-        with _past_budget(approximate):
-            questions = (
-                ground_questions(program, self._queries, budget=budgets.grounding) if self._queries else None
-            )
-        groups = questions.formula.groups if questions else ()
-        reached = [
-            (group.clause, group.weights.keys) for group in groups if isinstance(group.weights, Learned)
-        ]
-        others = list(learnable_uses(program, max_steps))
-        self.learned = (
-            LearnedProbabilities(program, reached if questions else others, others)
-            if reached or others
-            else None
-        )
+        if self._queries:
+            with _past_budget(approximate):
+                questions = ground_questions(program, self._queries, budget=budgets.grounding)
+        groups = questions.formula.groups if questions else None
+        self.learned = learned_probabilities(program, groups, max_steps)
         if questions:
             _check_answers(questions)
             with _past_budget(approximate):
                 self._plan = CircuitPlan(program, questions, self.learned, budgets.compiling)
-        self.answers = (
-            self._plan.answers if self._plan else tuple(goal for goal in self._queries if not variables(goal))
-        )
+        ground_queries = tuple(goal for goal in self._queries if not variables(goal))
+        self.answers = self._plan.answers if self._plan else ground_queries
         self._picker = AnswerPicker(self._queries, self.answers if self._plan else ())
         calls = self._plan.table.calls if self._plan else []
         for each in calls:
             each.check(self.networks, self._labels)
-        read = list(within(argument for each in calls for call in each.arguments for argument in call))
-        self._passes_on = any(isinstance(argument, Passed) for argument in read)
-        self._needed = {argument.name for argument in read if isinstance(argument, Item)}
-        terms = [argument for goal in self._queries for argument in goal.args]
-        terms += [
-            term for group in groups if isinstance(group.weights, Predicted) for term in group.weights.inputs
-        ]
-        self._extents = _extents(terms)
+        self._expected = ExpectedTensors(self._queries, groups or (), calls, self._picker.names)
         self._planner = Planner(program, self.learned, full, int(samples) if approximate else 0)
         # It holds nothing, and follows `.to(...)`, so it tells the layer's device and type.
         self.register_buffer("_like", torch.empty(0), persistent=False)
@@ -152,13 +127,14 @@ class ProgramLayer(nn.Module):
                 "or use layer.solve(queries)"
             )
         batch = Batch(tensors, self._like)
+        self._expected.check_lengths(tensors)
         if (plan := self._plan) is None:
             return self._estimate(batch)
-        self._check_tensors(tensors)
+        self._expected.check_names(tensors)
         picks = self._picker(batch)
         if not batch.size:
             return self._nothing(tensors.values(), (0, len(self.answers)) if picks is None else (0,))
-        if self._passes_on:
+        if self._expected.are_passed_on:
             batch.pass_on(self.networks, (call for each in plan.table.calls for call in each.arguments))
         working = working_dtype(self._like.device)
         predicted, dtype = predict(plan.table.calls, batch, self.networks, working)
@@ -244,25 +220,16 @@ class ProgramLayer(nn.Module):
             examples += [Example(text, items, text) for text in texts]
         return self._solve(examples, batch.tensors).view(shape)
 
-    def _check_tensors(self, tensors: Mapping[str, Tensor]) -> None:
-        for name, tensor in tensors.items():
-            if name not in self._extents and name not in self._picker.names:
-                wanted = self._needed | self._picker.names
-                raise DataError(f"the query has no input called {name}. {suggestion(name, wanted)}")
-            for dimension, extent in enumerate(self._extents.get(name, ())[: tensor.dim() - 1], 1):
-                if tensor.shape[dimension] > extent:
-                    message = (
-                        f"{name} has {tensor.shape[dimension]} items along dimension {dimension}, but "
-                        f"the query reads only {extent}. For inputs of different lengths, use layer.solve."
-                    )
-                    warnings.warn(message, NeurorulesWarning, stacklevel=5)
-        if missing := sorted(self._needed - tensors.keys()):
-            raise DataError(f"the query needs more tensors: pass {', '.join(f'{n}=...' for n in missing)}")
-
     def _nothing(self, tensors: Iterable[Tensor], shape: tuple[int, ...]) -> Tensor:
         """The result for an empty batch, which many networks cannot take. Its gradient is zero."""
         sources = [each.flatten()[:0] for each in (*self.parameters(), *tensors) if each.is_floating_point()]
         return torch.cat([self._like, *sources]).view(shape)
+
+
+def _check_counts(**settings: object) -> None:
+    for name, value in settings.items():
+        if not isinstance(value, Real) or value < 1:
+            raise SettingError(f"{name} must be at least 1, not {value}")
 
 
 def _queries(
@@ -286,16 +253,6 @@ def _check_answers(questions: Questions) -> None:
     for goal, answers in zip(questions.queries, questions.answers, strict=True):
         if not answers:
             raise InferenceError(f"the query {goal} has no answers, so the layer would have no columns")
-
-
-def _extents(terms: Iterable[Term]) -> dict[str, tuple[int, ...]]:
-    """The tensors that a caller may pass, and how far each is read along each dimension that is indexed."""
-    indices: dict[str, list[list[int]]] = {}
-    for node in (node for term in terms for node in walk(term) if isinstance(node, Struct)):
-        indices.setdefault(node.name, []).append(integer_values(node.args))
-    return {
-        name: tuple(max(each) + 1 for each in zip(*lists, strict=False)) for name, lists in indices.items()
-    }
 
 
 def _each(name: str, given: object, count: int) -> Sequence[Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from neurorules.errors import DataError, NeurorulesError
 from neurorules.language.program import Program
 from neurorules.language.syntax import Clause, Learnable, Struct, Term, rule, variables
+from neurorules.logic.formula import Group, Learned
 from neurorules.logic.grounding import ground
 from neurorules.logic.parameters import Parameters, Use, keys_of, with_probabilities
 from neurorules.logic.patterns import standard_order, substitute
@@ -95,7 +96,18 @@ class LearnedProbabilities(nn.Module):
         super()._load_from_state_dict(state, prefix, *others)
 
 
-def learnable_uses(program: Program, budget: int) -> Iterator[Use]:
+def learned_probabilities(
+    program: Program, groups: Iterable[Group] | None, budget: int
+) -> LearnedProbabilities | None:
+    """`groups` are those that the layer's own query reaches, if it has one that could be grounded."""
+    uses = list(_learnable_uses(program, budget))
+    reached = [(g.clause, g.weights.keys) for g in groups or () if isinstance(g.weights, Learned)]
+    if not uses and not reached:
+        return None
+    return LearnedProbabilities(program, uses if groups is None else reached, uses)
+
+
+def _learnable_uses(program: Program, budget: int) -> Iterator[Use]:
     """Each `t(...)` clause with each value that the program gives its keys."""
     for index, clause in enumerate(program.clauses):
         if any(isinstance(head.probability, Learnable) for head in clause.heads):

@@ -58,6 +58,12 @@ def test_the_trained_program_keeps_comments_and_what_was_not_trained():
     assert str(layer_of(text, "heads").trained_program()) == text.replace("t(0.25)", "0.25")
 
 
+def test_a_state_with_only_the_parameters_that_the_query_reaches_loads():
+    layer = layer_of("t(0.1)::unused. t(0.5)::heads.", "heads")
+    layer.load_state_dict({"learned.logits": torch.tensor([0.8, 0.2]).log()})
+    assert layer.solve(["heads", "unused"]).exp().tolist() == pytest.approx([0.8, 0.1])
+
+
 @pytest.mark.parametrize("scale", [1, 30, 1000])
 def test_the_printed_program_gives_the_answers_of_the_layer(scale):
     text = "t(_)::a; t(_)::b; t(_)::c; 1/7::d. t(_)::e. t(0.1)::f; t(0.2)::g. q :- a, \\+ e. q :- g. "
