@@ -95,11 +95,14 @@ class CircuitFunction:
         ranges = [*reversed(layers), (FIRST_WEIGHT, self.first_sum)]
         self.downward = _Sweep(factors, np.tile(parents, 2), others, ranges)
         self.evidence = int(places[circuit.evidence])
-        self.roots = places[circuit.roots]
+        self._root_places = places[circuit.roots]
+        self._roots: dict[torch.device, Tensor] = {}
 
     def __call__(self, table: Tensor, dtype: torch.dtype, picks: Tensor | None = None) -> Tensor:
         """With `picks`, the index of one root for each example, the result has one row."""
-        roots = torch.as_tensor(self.roots, device=table.device)
+        if (roots := self._roots.get(table.device)) is None:
+            with torch.inference_mode(False):  # a later call may train
+                roots = self._roots[table.device] = torch.tensor(self._root_places, device=table.device)
         places = roots.view(-1, 1) if picks is None else roots.index_select(0, picks).view(1, -1)
         if self.has_evidence:
             places = torch.cat([places, places.new_full((1, places.shape[1]), self.evidence)])

@@ -31,21 +31,24 @@ class ExpectedTensors:
         self._variables = variables
         terms = [argument for query in queries for argument in query.args]
         terms += [term for g in groups if isinstance(g.weights, Predicted) for term in g.weights.inputs]
-        self._extents = _extents(terms)
+        extents = _extents(terms)
+        self._accepted = extents.keys() | variables
+        self._extents = {name: each for name, each in extents.items() if each}
 
     def check_names(self, tensors: Mapping[str, Tensor]) -> None:
-        for name in tensors.keys() - self._extents.keys() - self._variables:
+        for name in tensors.keys() - self._accepted:
             wanted = self._needed | self._variables
             raise DataError(f"the query has no input called {name}. {suggestion(name, wanted)}")
         if missing := sorted(self._needed - tensors.keys()):
             raise DataError(f"the query needs more tensors: pass {', '.join(f'{n}=...' for n in missing)}")
 
     def check_lengths(self, tensors: Mapping[str, Tensor]) -> None:
-        for name, tensor in tensors.items():
-            for dimension, extent in enumerate(self._extents.get(name, ())[: tensor.dim() - 1], 1):
-                if tensor.shape[dimension] > extent:
+        for name, extents in self._extents.items():
+            lengths = tensors[name].shape[1:] if name in tensors else ()
+            for dimension, (length, extent) in enumerate(zip(lengths, extents, strict=False), 1):
+                if length > extent:
                     message = (
-                        f"{name} has {tensor.shape[dimension]} items along dimension {dimension}, but "
+                        f"{name} has {length} items along dimension {dimension}, but "
                         f"the query reads only {extent}. For inputs of different lengths, use layer.solve."
                     )
                     warnings.warn(message, NeurorulesWarning, stacklevel=5)

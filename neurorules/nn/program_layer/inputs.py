@@ -50,9 +50,9 @@ class Reader:
         raise NotImplementedError
 
     def read(self, argument: Argument) -> Column:
+        if type(argument) is Item:
+            return self.item(argument)
         match argument:
-            case Item():
-                return self.item(argument)
             case Passed():
                 return self._passed[argument]
             case Number(value):
@@ -75,9 +75,9 @@ class Reader:
         read = [[self.read(argument) for argument in call] for call in calls]
         alike: dict[tuple[object, ...], list[int]] = defaultdict(list)
         for place, columns in enumerate(read):
-            alike[tuple((c.shape, c.dtype) if isinstance(c, Tensor) else None for c in columns)].append(place)
+            alike[tuple([isinstance(c, list) or (c.shape, c.dtype) for c in columns])].append(place)
         return [
-            (places, network(*map(_joined, zip(*(read[place] for place in places), strict=True))))
+            (places, network(*map(_joined, zip(*[read[place] for place in places], strict=True))))
             for places in alike.values()
         ]
 

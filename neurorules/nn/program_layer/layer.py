@@ -126,7 +126,7 @@ class ProgramLayer(nn.Module):
                 "calling the layer needs a query: pass one to ProgramLayer, state query(...) in the program, "
                 "or use layer.solve(queries)"
             )
-        batch = Batch(tensors, self._like)
+        batch = Batch(tensors, like := self._like)
         self._expected.check_lengths(tensors)
         if (plan := self._plan) is None:
             return self._estimate(batch)
@@ -136,10 +136,10 @@ class ProgramLayer(nn.Module):
             return self._nothing(tensors.values(), (0, len(self.answers)) if picks is None else (0,))
         if self._expected.are_passed_on:
             batch.pass_on(self.networks, (call for each in plan.table.calls for call in each.arguments))
-        working = working_dtype(self._like.device)
+        working = working_dtype(like.device)
         predicted, dtype = predict(plan.table.calls, batch, self.networks, working)
-        learned = self.learned(working) if self.learned and plan.table.learns else None
-        results = plan.circuit(plan.table.fill(predicted, learned, batch.size, self._like), dtype, picks)
+        learned = self.learned(working) if plan.table.learns and self.learned else None
+        results = plan.circuit(plan.table.fill(predicted, learned, batch.size, like), dtype, picks)
         if plan.circuit.has_evidence and (impossible := results[0].isnan()).any():
             where = f" in example {int(impossible.nonzero()[0])}" if plan.table.calls else ""
             raise no_evidence(plan, self.learned, where)
@@ -167,7 +167,7 @@ class ProgramLayer(nn.Module):
         """
         goals = [queries] if isinstance(queries, str | Struct) else list(queries)
         if not goals:
-            return self._nothing([each for each in sources.values() if isinstance(each, Tensor)], (0,))
+            return self._nothing(sources.values(), (0,))
         texts = map(
             example_text, goals, _each("facts", facts, len(goals)), _each("evidence", evidence, len(goals))
         )
@@ -198,7 +198,10 @@ class ProgramLayer(nn.Module):
 
     def _solve(self, examples: Sequence[Example], sources: Mapping[str, Any]) -> Any:
         outputs = Outputs(self.networks, self._labels, sources, self._like)
-        return Solving(examples, self._planner, outputs, self._like).results()
+        results = Solving(examples, self._planner, outputs, self._like).results()
+        if isinstance(results, Tensor) and not results.requires_grad and torch.is_grad_enabled():
+            return results + self._nothing(sources.values(), (0,)).sum()  # so that `backward` always works
+        return results
 
     def _estimate(self, batch: Batch) -> Tensor:
         """A call of a layer that has no circuit for its query."""
@@ -220,9 +223,10 @@ class ProgramLayer(nn.Module):
             examples += [Example(text, items, text) for text in texts]
         return self._solve(examples, batch.tensors).view(shape)
 
-    def _nothing(self, tensors: Iterable[Tensor], shape: tuple[int, ...]) -> Tensor:
+    def _nothing(self, inputs: Iterable[object], shape: tuple[int, ...]) -> Tensor:
         """The result for an empty batch, which many networks cannot take. Its gradient is zero."""
-        sources = [each.flatten()[:0] for each in (*self.parameters(), *tensors) if each.is_floating_point()]
+        tensors = [each for each in (*self.parameters(), *inputs) if isinstance(each, Tensor)]
+        sources = [each.flatten()[:0].to(self._like.device) for each in tensors if each.is_floating_point()]
         return torch.cat([self._like, *sources]).view(shape)
 
 

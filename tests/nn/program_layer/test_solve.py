@@ -220,6 +220,21 @@ def test_items_of_different_shapes_may_share_a_network():
     )
 
 
+def test_queries_that_need_no_network_have_a_zero_gradient():
+    x = distributions(1, 4).requires_grad_()
+    result = totals().solve(["total([x(0)], 70)", "total([], 0)"], x=x)
+    assert result.tolist() == [-math.inf, 0]
+    assert not torch.autograd.grad(result.sum(), x)[0].any()
+
+
+def test_a_circuit_first_used_in_inference_mode_can_still_train():
+    layer, x = totals(), distributions(1, 4)
+    with torch.inference_mode():
+        layer.solve(["digit(x(0), 2)"], x=x)
+    layer.solve(["digit(x(0), 2)"], x=x.requires_grad_()).backward()
+    assert x.grad[0, 2].item() == pytest.approx(1 / x[0, 2].item())
+
+
 def test_no_queries_give_no_results():
     assert totals().solve([], x=distributions(2, 4)).shape == (0,)
 
