@@ -5,13 +5,13 @@ Times are processor time on one thread.
 """
 
 import argparse
-import multiprocessing
 import random
 import resource
 import runpy
 import time
 import warnings
 from collections import defaultdict
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -125,20 +125,23 @@ def time_deepproblog(examples, images):
     """A whole pass would take hours, so this scales the time of a few examples, and leaves compiling out."""
     each, whole = 0, 0
     for length, bucket in sorted(by_length(examples).items()):
-        with multiprocessing.get_context("fork").Pool(1) as pool:
+        with ProcessPoolExecutor(1) as pool:
             try:
-                few = [(images[indices], total) for indices, total in bucket[:3]]
-                compiling, each = pool.apply_async(deepproblog_times, [few]).get(PATIENCE)
+                few = [(images[indices], total) for indices, total in bucket[:2]]
+                compiling, each = pool.submit(deepproblog_times, few).result()
                 print(
                     f"  DeepProbLog, {length} digits: {compiling:.1f} s to compile, {each:.3f} s an example"
                 )
-            except multiprocessing.TimeoutError:
-                print(f"  DeepProbLog, {length} digits: over {PATIENCE} s, so counted as one digit fewer")
+            except BrokenExecutor:
+                print(
+                    f"  DeepProbLog, {length} digits: over {PATIENCE} s or out of memory; counted as before"
+                )
         whole += each * len(bucket)
     print(f"  {'DeepProbLog, at least':50}{whole:8.1f} s")
 
 
 def deepproblog_times(examples):
+    resource.setrlimit(resource.RLIMIT_CPU, (PATIENCE, PATIENCE))
     warnings.filterwarnings("ignore", module="deepproblog")
     from deepproblog.engines import ExactEngine
     from deepproblog.model import Model
