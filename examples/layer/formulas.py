@@ -79,7 +79,8 @@ def main():
         for part in (data.train, data.test)
     )
     networks = {"digit_reader": new_reader(10), "sign_reader": new_reader(4)}
-    layer = nr.nn.ProgramLayer(nr.parse(PROGRAM), networks=networks, approximate=True, samples=512)
+    program = nr.parse(PROGRAM)
+    layer = nr.nn.ProgramLayer(program, networks=networks, approximate=True, samples=512, max_steps=200_000)
     optimiser = torch.optim.Adam(layer.parameters(), lr=0.02)
     for _ in range(80):
         batch = [random_formula(data.train.digits, signs, length) for length in [1, 3, 5, 7] * 8]

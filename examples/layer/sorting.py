@@ -29,7 +29,8 @@ random.seed(0)
 torch.manual_seed(0)
 networks = {"scorer": nn.Embedding(10, 1), "comparer": lambda first, second: (5 * (second - first)).sigmoid()}
 nn.init.zeros_(networks["scorer"].weight)
-layer = nr.nn.ProgramLayer(program, networks=networks, approximate=True)
+# With a low budget, the layer soon gives up looking for a circuit.
+layer = nr.nn.ProgramLayer(program, networks=networks, approximate=True, max_steps=200_000)
 
 lists = [random.choices(range(10), k=4) for _ in range(64)]
 optimiser = torch.optim.Adam(layer.parameters(), lr=0.5)
