@@ -39,7 +39,7 @@ def log_marginals(
         return [math.log(each) if each else -math.inf for each in outcome_probabilities(formula, variable)]
 
     race = OrderRace(formula, roots, evidence, budget, names)
-    if builder := race.try_first_order():
+    if builder := race.try_quickly():
         *joint, of_evidence = _evaluate(builder, list(map(log_weights, builder.order)))
         return joint, of_evidence
     import numpy as np

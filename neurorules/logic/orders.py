@@ -12,8 +12,9 @@ from neurorules.logic.diagram import DiagramBuilder
 from neurorules.logic.formula import Formula, Ref
 from neurorules.logic.graph import Graph, Variable
 
-# The first try takes about as long as importing NumPy, which anything larger needs.
 _FIRST_STEPS, _FIRST_STEPS_PER_EDGE = 10_000, 4
+# A small formula is worth about as long as importing NumPy takes, which the other ways need.
+_SMALL_GRAPH, _GLANCE_STEPS, _QUICK_STEPS = 1000, 2000, 20_000
 _TRIAL_SHARE, _TRIAL_STEPS_PER_EDGE = 32, 12
 
 
@@ -44,6 +45,13 @@ class OrderRace:
         first, steps = self._builders[0], min(_FIRST_STEPS, self.budget)
         per_edge = min(_FIRST_STEPS_PER_EDGE, (self.budget - steps) // max(self.graph.size, 1))
         return first if not first.diagram.steps and first.advance(steps, per_edge) else None
+
+    def try_quickly(self) -> DiagramBuilder | None:
+        if self.graph.size > _SMALL_GRAPH:
+            return self.try_first_order()
+        if self.graph.cycles:  # the orders differ little here
+            return self.follow_leader(_QUICK_STEPS)
+        return self.try_each_order(_GLANCE_STEPS) or self.follow_leader(_QUICK_STEPS // 2)
 
     def try_each_order(self, steps: int) -> DiagramBuilder | None:
         for builder in chain(list(self._builders), map(self._enter, self._orders)):
