@@ -1,163 +1,209 @@
-"""How `query` scales, how it compares with the `problog` command, and how soon it refuses a runaway.
+"""How `query` scales beside ProbLog and pgmpy, how good its estimates are, and how soon it refuses a runaway.
 
-python benchmarks/inference.py [scaling] [problog] [refusals] [compare]
+python benchmarks/inference.py [sweep] [pgmpy] [estimates] [refusals] [compare]
 
-Each figure is a whole command, start-up and parsing included, with Python's bytecode cached for both tools.
+Times are the CPU seconds of whole commands. Every answer is checked.
 """
 
+import argparse
 import json
-import os
-import subprocess
-import sys
-import tempfile
-import threading
-import time
-from dataclasses import dataclass
+import math
+import statistics
+from dataclasses import asdict, replace
 from pathlib import Path
 
-EXAMPLES = Path(__file__).parents[1] / "examples" / "inference"
-TOOLS = Path(sys.executable).parent
-TIME_LIMIT = 20
-REPEATS_IF_QUICK = 5
+import inference_programs as programs
+from inference_programs import Case
+from inference_timing import QUICK, Run, print_header, print_row, run
+
+import neurorules as nr
+
+HERE = Path(__file__).parent
+EXAMPLES = HERE.parent / "examples" / "inference"
+PROBLOG_LIMIT = 10
+BACK_ENDS = {"sdd": "ProbLog, SDD", "ddnnf": "ProbLog, d-DNNF"}
+OURS = "neurorules"
+FAMILIES = {
+    "smokers, people": (programs.smokers, (5, 8, 12, 15, 30)),
+    "one-way grid, side": (programs.grid, (4, 6, 7, 8, 14)),
+    "two-way grid, side": (programs.two_way_grid, (3, 4, 5, 6, 8)),
+    "random graph, nodes": (programs.random_graph, (8, 14, 18, 30)),
+    "Bayesian network, nodes": (programs.network, (10, 20, 30, 60, 500, 1000)),
+    "hidden Markov model, steps": (programs.hidden_markov, (5, 10, 20, 200, 1000)),
+    "facts": (programs.facts, (100, 3000, 10_000, 100_000)),
+    "chain of rules": (programs.chain, (100, 1000, 10_000)),
+}
 
 
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    megabytes: float
-    status: int
-    output: str
+class Peers:
+    """Runs of other tools. The long ones are kept in a file, if one is named."""
 
-    def __str__(self) -> str:
-        if self.status < 0 and self.seconds >= TIME_LIMIT:
-            return f"over {TIME_LIMIT} s"
-        return f"{self.seconds:.2f} s" + (" (fails)" if self.status else "")
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._runs = json.loads(path.read_text()) if path and path.exists() else {}
 
-
-def run_once(command: list[str], folder: Path, limit: float) -> Run:
-    environment = {
-        **os.environ,
-        "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
-        "PYTHONDONTWRITEBYTECODE": "",
-    }
-    with open(folder / "output", "w+") as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT, env=environment)
-        (timer := threading.Timer(limit, process.kill)).start()
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        timer.cancel()
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        return Run(seconds, usage.ru_maxrss / 1024, process.returncode, output.read())
+    def run(self, key: str, arguments: str, files: dict[str, str], limit: int) -> Run:
+        if key not in self._runs or self._runs[key]["seconds"] < 2 * QUICK:
+            self._runs[key] = asdict(run(arguments, files, limit))
+            if self._path:
+                self._path.write_text(json.dumps(self._runs))
+        found = Run(**self._runs[key])
+        return replace(
+            found, has_failed=found.has_failed or "error" in found.output.lower()
+        )  # ProbLog still exits 0
 
 
-def run(folder: Path, command: str, *texts: str, limit: float = 600) -> Run:
-    """The best of several runs, or one run if it is slow."""
-    paths = [folder / f"program{number}.pl" for number in range(len(texts))]
-    for path, text in zip(paths, texts, strict=True):
-        path.write_text(text)
-    tool, *arguments = command.split()
-    words = [str(TOOLS / tool), *arguments, *map(str, paths)]
-    runs = [run_once(words, folder, limit)]
-    while len(runs) < REPEATS_IF_QUICK and runs[-1].seconds < 1.5:
-        runs.append(run_once(words, folder, limit))
-    return min(runs, key=lambda each: each.seconds)
+def query(case: Case, flags: str = "") -> tuple[Run, dict]:
+    result = run(f"-m neurorules query model.pl --json {flags}", {"model.pl": case.text})
+    assert not result.has_failed, result.errors
+    return result, json.loads(result.output)
 
 
-def chain(rules: int) -> str:
-    links = "".join(f"0.9999::p{n + 1} :- p{n}.\n" for n in range(rules))
-    return f"p0.\n{links}query(p{rules}).\n"
+def check(answers: dict[str, float], expected: dict[str, float], tolerance: float) -> None:
+    for atom, probability in expected.items():
+        assert abs(answers[atom] - probability) < tolerance, (atom, answers[atom], probability)
 
 
-def facts(count: int) -> str:
-    listed = "".join(f"0.00001::faulty({n}).\n" for n in range(count))
-    return f"{listed}broken :- faulty(_).\nquery(broken).\n"
+def beside_problog(name: str, case: Case, peers: Peers, stopped: dict[str, Run]) -> dict[str, Run]:
+    """`stopped` has the back ends that gave no answer at a smaller size. They are not run again."""
+    ours, found = query(case)
+    check(found["probabilities"], case.reference(), case.tolerance)
+    runs = {OURS: ours}
+    for back_end, title in BACK_ENDS.items():
+        arguments = f"-m problog model.pl -k {back_end}"
+        runs[title] = theirs = stopped.get(title) or peers.run(
+            f"{name}: {back_end}", arguments, {"model.pl": case.text}, PROBLOG_LIMIT
+        )
+        if theirs.has_failed:
+            stopped[title] = theirs
+        else:
+            pairs = (line.strip().rpartition(":") for line in theirs.output.splitlines())
+            check(found["probabilities"], {atom: float(value) for atom, _, value in pairs}, 1e-7)
+    print_row(name, *runs.values(), f"{ours.megabytes:.0f}")
+    return runs
 
 
-def hidden_markov(steps: int) -> str:
-    seen = "".join(f"evidence(umbrella({n}), {'false' if n % 3 else 'true'}).\n" for n in range(1, steps + 1))
-    return f"""0.5::rain(0).
-        0.7::rain(T) :- T > 0, S is T - 1, rain(S).
-        0.3::rain(T) :- T > 0, S is T - 1, \\+ rain(S).
-        0.9::umbrella(T) :- rain(T).
-        0.2::umbrella(T) :- \\+ rain(T).
-        {seen}query(rain({steps})).\n"""
+def sweep(options: argparse.Namespace, peers: Peers) -> None:
+    print_header("program", OURS, *BACK_ENDS.values(), "our MB")
+    for name in ("alarm.pl", "roads.pl"):
+        beside_problog(f"`{name}`", Case((EXAMPLES / name).read_text()), peers, {})
+    results = {}
+    for family, (make, sizes) in FAMILIES.items():
+        stopped: dict[str, Run] = {}
+        results[family] = {n: beside_problog(f"{family}: {n:,}", make(n), peers, stopped) for n in sizes}
+    finished, unfinished = [], 0
+    for ours, *theirs in (runs.values() for sizes in results.values() for runs in sizes.values()):
+        best = min((each.seconds for each in theirs if not each.has_failed), default=None)
+        unfinished += best is None
+        if best is not None and best > 1:
+            finished.append(best / ours.seconds)
+    print(
+        f"\nProbLog's faster back end takes over 1 s on {len(finished)} programs. There we are at least "
+        f"{min(finished):.1f} times as fast, and {statistics.geometric_mean(finished):.1f} times in the "
+        f"geometric mean. On {unfinished} more it gives no answer."
+    )
+    if options.picture:
+        draw(results, options.picture)
 
 
-def grid(side: int) -> str:
-    cells = [(x, y) for x in range(side) for y in range(side)]
-    edges = [(cell, (cell[0] + dx, cell[1] + dy)) for cell in cells for dx, dy in ((0, 1), (1, 0))]
-    listed = "".join(f"0.7::edge(n{a}_{b}, n{x}_{y}).\n" for (a, b), (x, y) in edges if (x, y) in cells)
-    return f"""{listed}path(X, Y) :- edge(X, Y).
-        path(X, Z) :- edge(X, Y), path(Y, Z).
-        query(path(n0_0, n{side - 1}_{side - 1})).\n"""
+def draw(results: dict[str, dict[int, dict[str, Run]]], path: Path) -> None:
+    import matplotlib
+
+    matplotlib.use("agg")
+    from matplotlib import pyplot, ticker
+
+    figure, axes = pyplot.subplots(2, 4, figsize=(13, 6), layout="constrained", sharey=True)
+    for axis, (family, sizes) in zip(axes.flat, results.items(), strict=True):
+        for tool, colour, marker in zip(
+            (OURS, *BACK_ENDS.values()), ("black", "C0", "C1"), "osD", strict=True
+        ):
+            points = [(size, runs[tool].seconds) for size, runs in sizes.items() if not runs[tool].has_failed]
+            axis.plot(*zip(*points, strict=True), color=colour, marker=marker, markersize=4, label=tool)
+            if over := [size for size, runs in sizes.items() if runs[tool].is_over]:
+                beyond = [*points[-1:], (over[0], PROBLOG_LIMIT)]
+                axis.plot(*zip(*beyond, strict=True), ":", color=colour, marker="^", markevery=[-1])
+        axis.set(title=family, xscale="log", yscale="log")
+        axis.set_xticks(list(sizes), [f"{size:,}" for size in sizes], fontsize=8)
+        axis.xaxis.set_minor_locator(ticker.NullLocator())
+        axis.yaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
+    figure.supylabel(f"CPU seconds (▲ stopped at {PROBLOG_LIMIT})")
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    figure.savefig(path, dpi=90)
 
 
-def scaling(folder: Path) -> None:
-    print("| program | time | peak memory |\n|---|---|---|")
-    cases = [(f"a chain of {n:,} rules", chain(n), 0.9999**n) for n in (1_000, 10_000, 30_000)]
-    cases += [(f"{n:,} facts", facts(n), 1 - 0.99999**n) for n in (10_000, 30_000, 100_000)]
-    for name, text, expected in cases:
-        result = run(folder, "neurorules query --json", text)
-        (answer,) = json.loads(result.output)["probabilities"].values()
-        assert abs(answer - expected) < 1e-9, result.output
-        print(f"| {name} | {result} | {result.megabytes:.0f} MB |", flush=True)
+def pgmpy(_: argparse.Namespace, peers: Peers) -> None:
+    print_header("nodes", OURS, "pgmpy", "pgmpy without its imports")
+    files = {name: (HERE / name).read_text() for name in ("inference_pgmpy.py", "inference_programs.py")}
+    for nodes in (60, 500):
+        ours, found = query(programs.network(nodes))
+        theirs = peers.run(f"pgmpy: {nodes}", f"inference_pgmpy.py {nodes}", files, 120)
+        expected = json.loads(theirs.output)
+        check(found["probabilities"], expected["probabilities"], 1e-9)
+        print_row(nodes, ours, theirs, f"{expected['seconds']:.2f}")
 
 
-def problog(folder: Path) -> None:
-    print("| program | `neurorules query` | `problog` |\n|---|---|---|")
+def estimates(*_: object) -> None:
+    print_header("program", "probability of the evidence", "intervals that hold the answer")
     cases = {
-        "`alarm.pl`": (EXAMPLES / "alarm.pl").read_text(),
-        "`roads.pl`": (EXAMPLES / "roads.pl").read_text(),
-        "a hidden Markov model, 50 steps": hidden_markov(50),
-        "a path through a 6 × 6 grid": grid(6),
-        "a chain of 1,000 rules": chain(1_000),
-        "10,000 facts": facts(10_000),
+        "`alarm.pl`": Case((EXAMPLES / "alarm.pl").read_text()),
+        "smokers, 12 people": programs.smokers(12),
+        "two-way grid, 5 × 5": programs.two_way_grid(5),
+        "Bayesian network, 20 nodes": programs.network(20),
+        "hidden Markov model, 20 steps": programs.hidden_markov(20),
     }
-    for name, text in cases.items():
-        ours = run(folder, "neurorules query --json", text, limit=TIME_LIMIT)
-        theirs = run(folder, "problog", text, limit=TIME_LIMIT)
-        answers = json.loads(ours.output)["probabilities"]
-        for line in theirs.output.splitlines() if theirs.status == 0 else ():
-            atom, _, probability = line.strip().rpartition(":")
-            assert abs(answers[atom] - float(probability)) < 1e-7, line
-        print(f"| {name} | {ours} | {theirs} |", flush=True)
+    for name, case in cases.items():
+        exact = nr.query(program := nr.parse(case.text))
+        runs = [nr.query(program, approximate=True, samples=1000, seed=seed) for seed in range(100)]
+        held = [low <= exact[atom] <= high for each in runs for atom, (low, high) in each.intervals.items()]
+        print_row(
+            name, f"{math.exp(exact.log_evidence):.2g}", f"{sum(held) / len(held):.1%} of {len(held):,}"
+        )
+    print()
+    print_header("two-way grid", "time", "samples", "half the interval")
+    for side in (12, 30):
+        result, found = query(case := programs.two_way_grid(side), "--approximate")
+        check(found["probabilities"], case.reference(), case.tolerance)
+        ((low, high),) = found["intervals"].values()
+        print_row(f"{side} × {side}", result, f"{found['samples']:,}", f"{(high - low) / 2:.4f}")
 
 
-def refusals(folder: Path) -> None:
-    print("| program | time to refuse | peak memory |\n|---|---|---|")
+def refusals(*_: object) -> None:
+    print_header("program", "time to refuse", "MB")
     cases = {
         "a recursion with no end": "p(X) :- Y is X + 1, p(Y). query(p(0)).",
         "endlessly many answers": "n(0). n(s(X)) :- n(X). query(n(_)).",
         "`findall` over 40 coins": "0.5::c(X) :- between(1, 40, X). query(findall(X, c(X), _)).",
+        "a two-way grid of 12 × 12": programs.two_way_grid(12).text,
     }
     for name, text in cases.items():
-        result = run(folder, "neurorules query", text)
-        assert "--max-steps" in result.output, result.output
-        print(f"| {name} | {result.seconds:.1f} s | {result.megabytes:.0f} MB |", flush=True)
+        result = run("-m neurorules query model.pl", {"model.pl": text})
+        assert "aise the budget" in result.errors, result.errors
+        print_row(name, f"{result.seconds:.1f}", f"{result.megabytes:.0f}")
 
 
-def compare(folder: Path) -> None:
-    print("| comparison | time |\n|---|---|")
+def compare(*_: object) -> None:
+    print_header("comparison", "time")
     for symbols in (10, 50):
         network = f"nn(net, [X], Y, {list(range(symbols))})::digit(X, Y).\n"
         pairs = [(a, b) for a in range(symbols) for b in range(symbols)]
         rules = "".join(f"addition(X, Y, {a + b}) :- digit(X, {a}), digit(Y, {b}).\n" for a, b in pairs)
         known = "addition(X, Y, Z) :- digit(X, A), digit(Y, B), Z is A + B."
-        result = run(folder, "neurorules compare --json", network + rules, known)
+        result = run("-m neurorules compare a.pl b.pl --json", {"a.pl": network + rules, "b.pl": known})
         assert json.loads(result.output)["equivalent"], result.output
-        print(f"| `Z is A + B` against its {len(pairs):,} ground rules | {result} |", flush=True)
+        print_row(f"`Z is A + B` against its {len(pairs):,} ground rules", result)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (scaling, problog, refusals, compare)}
-    with tempfile.TemporaryDirectory() as folder:
-        for command in ("neurorules query", "problog"):
-            run(Path(folder), command, "0.5::a. query(a).")  # fills the bytecode cache
-        for name in sys.argv[1:] or parts:
-            parts[name](Path(folder))
-            print()
+    parts = {part.__name__: part for part in (sweep, pgmpy, estimates, refusals, compare)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("--peers", type=Path, help="a file that keeps the other tools' runs, to resume from")
+    parser.add_argument("--picture", type=Path, help="where to draw time against size")
+    options = parser.parse_args()
+    peers = Peers(options.peers)
+    for name in options.parts or parts:
+        parts[name](options, peers)
+        print()
 
 
 if __name__ == "__main__":
