@@ -1,17 +1,16 @@
-"""Lark's side of parsing: the grammar, and the terms that its rules build."""
+"""Lark's side of parsing: the terms that the grammar's rules build."""
 
 from __future__ import annotations
 
 import math
 import re
 from functools import cache
-from importlib.util import cache_from_source
-from pathlib import Path
 from sys import intern
 from typing import TypeAlias
 
 from lark import Lark, Token, Transformer, v_args
 
+from neurorules.language.grammar import load_parser
 from neurorules.language.notation import AGGREGATE, unquote
 from neurorules.language.syntax import (
     Clause,
@@ -39,15 +38,7 @@ class OversizedNumber(Exception):
 
 @cache
 def term_parser() -> Lark:
-    here = Path(__file__).parent
-    grammar = here / "neurorules.lark"
-    if not grammar.exists():  # a checkout, not a wheel
-        grammar = here.parents[1] / "grammar" / grammar.name
-    # Lark's tables take longer to build than a small query takes. They lie beside this module's bytecode,
-    # where nobody can write who could not change the code too.
-    tables = cache_from_source(__file__) + ".lark"
-    text = grammar.read_text("utf-8")
-    return Lark(text, start="program", parser="lalr", transformer=_TermBuilder(), cache=tables)
+    return load_parser(_TermBuilder())
 
 
 def _at(token: Token) -> Position:
