@@ -42,7 +42,7 @@ def learn(examples: Examples, settings: ArgumentSettings, run: Run) -> Learned[A
     sample = np.sort(random.permutation(len(training))[:_SEARCHED_ROWS])
     # The matrices are too small for threads to pay, and one thread sums them in one order everywhere.
     with run.bar("Searching structures", settings.generations + 1) as advance, threadpool_limits(1):
-        limits = _linear_or_full(training, limits, random)
+        limits, validated = _linear_or_full(training, limits, random)
         search = GraphSearch.on(training.take(sample), limits, random)
         seeds = search.greedy()
         advance()
@@ -52,6 +52,8 @@ def learn(examples: Examples, settings: ArgumentSettings, run: Run) -> Learned[A
         # A linear graph is for a table so small that a longer search would fit chance.
         if LINES not in limits.forms:
             evolve(search, seeds, score, settings, run.jobs, advance)
+        if settings.sparsity is None:
+            score = search.relaxed(score, validated)
         found = search.front()
         if len(sample) < len(training):
             found = train(training_rows(training, limits), [each.genome for each in found])
@@ -95,30 +97,41 @@ def _measure(
     )
 
 
-def _linear_or_full(examples: Examples, allowed: GraphLimits, random: np.random.Generator) -> GraphLimits:
+def _linear_or_full(
+    examples: Examples, allowed: GraphLimits, random: np.random.Generator
+) -> tuple[GraphLimits, int | None]:
     """Cross-validate linear graphs against full ones, which must win by more than a standard error.
 
-    Among thousands of cuts and pairs, some will fit a few dozen rows by chance.
+    Among thousands of cuts and pairs, some will fit a few dozen rows by chance. Linear graphs come with the
+    size that did best.
     """
     rows = examples.rows
     if "fuzzy" not in allowed.forms or not _FEWEST_ROWS <= len(rows) <= _MOST_ROWS:
-        return allowed
+        return allowed, None
     if not any(can_be_fuzzy(column, numbers_of(rows, column)) for column in rows.vocabulary.columns):
-        return allowed
+        return allowed, None
     linear = replace(allowed, forms=[LINES], max_depth=1, max_joint=1)
     stratified, gains = np.lexsort((random.random(len(rows)), examples.labels)), []
+    by_size = np.zeros(allowed.max_edges + 1)
     for fold in range(_FOLDS):
         held = stratified[fold::_FOLDS]
-        kept = examples.take(np.setdiff1d(stratified, held))
-        genomes = [_greedy(GraphSearch.on(kept, limits, random)) for limits in (linear, allowed)]
-        errors = [_errors(genome, TrainingRows(examples.take(held))) for genome in genomes]
-        gains += ((errors[0] - errors[1]) * examples.weights[held]).tolist()
-    return allowed if np.mean(gains) > np.std(gains) / np.sqrt(len(gains)) else linear
+        kept, judged = examples.take(np.setdiff1d(stratified, held)), TrainingRows(examples.take(held))
+        (plain, path), (full, _) = (_greedy(kept, limits, random) for limits in (linear, allowed))
+        gains += ((_errors(plain, judged) - _errors(full, judged)) * examples.weights[held]).tolist()
+        errors = [_errors(each.genome, judged) @ examples.weights[held] for each in path]
+        by_size += np.interp(range(len(by_size)), [each.edges for each in path], errors)
+    if np.mean(gains) > np.std(gains) / np.sqrt(len(gains)):
+        return allowed, None
+    return linear, int(by_size.argmin())
 
 
-def _greedy(search: GraphSearch) -> Genome:
-    search.greedy()
-    return search.best(search.default_score()).genome
+def _greedy(
+    examples: Examples, limits: GraphLimits, random: np.random.Generator
+) -> tuple[Genome, list[Individual]]:
+    """The best graph that greedy selection finds, and every one on its way."""
+    search = GraphSearch.on(examples, limits, random)
+    path = search.greedy()
+    return search.best(search.default_score()).genome, path
 
 
 def _errors(genome: Genome, rows: TrainingRows) -> np.ndarray:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -16,16 +17,15 @@ from threadpoolctl import threadpool_limits
 from neurorules.learn.arguments.breeding import Breeder
 from neurorules.learn.arguments.edge_scores import Catalogue
 from neurorules.learn.arguments.genome import Gene, Genome, Individual
-from neurorules.learn.arguments.settings import LINES, ArgumentSettings, GraphLimits, Score
+from neurorules.learn.arguments.settings import LINES, ArgumentSettings, GraphLimits, Score, edge_nats
 from neurorules.learn.arguments.training import TrainingRows, train
 from neurorules.learn.tables import Examples
 
 # Greedy selection gives up this far beyond the last edge that raised the score.
 _UNPAID_EDGES = 30
 _SHARPENING_ROUNDS = 12
+_RELAXATIONS = 10
 _LEAST_SAVING = 1.0
-# A slope across a whole range is shallow, so a sharp boundary takes large weights.
-_LINEAR_DECAY = 1 / 8
 
 ISLAND_SIZE = 12
 GENERATIONS_APART = 5
@@ -38,8 +38,7 @@ _GROWTH_ROUNDS = 2
 
 
 def training_rows(examples: Examples, limits: GraphLimits) -> TrainingRows:
-    decay = _LINEAR_DECAY if LINES in limits.forms else 1.0
-    return TrainingRows(examples, decay, limits.objective, limits.directions)
+    return TrainingRows(examples, LINES in limits.forms, limits.objective, limits.directions)
 
 
 class GraphSearch:
@@ -104,6 +103,18 @@ class GraphSearch:
             classes=examples.classes,
             inputs=len(catalogue),
         )
+
+    def relaxed(self, score: Score, size: int | None) -> Score:
+        """With a lower λ, if the graph that it chooses has a likelihood that pays for its extra edges.
+
+        Where one class is rare, most edges that help to rank the rows correct next to none of them.
+        A `size` from cross-validation counts for more than the likelihood.
+        """
+        price = edge_nats(len(self.breeder.catalogue))
+        scores = [replace(score, sparsity=score.sparsity / 2**step) for step in range(_RELAXATIONS)]
+        if size is not None:
+            return min(scores, key=lambda each: abs(self.best(each).edges - size))
+        return min(scores, key=lambda each: (best := self.best(each)).loss + price * best.edges)
 
     def greedy(self) -> list[Individual]:
         """Forward selection: keep adding whatever saves the most loss for each edge that it takes."""

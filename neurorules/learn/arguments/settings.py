@@ -114,14 +114,18 @@ class Score:
         An edge that adds a point of accuracy always pays, or a tiny table would learn nothing.
         For the likelihood, an edge must save some share of those bits.
         """
-        nats = math.log(inputs + 2)
         if objective == "likelihood":
-            price = _INDEPENDENCE * nats * fit / rows
+            price = edge_nats(inputs) * fit / rows
         else:
             error = ((1 - fit) * rows + 1) / (rows + 2)
             saved_per_row = max(math.log((1 - error) * max(classes - 1, 1) / error), 1e-9)
-            price = min(nats / saved_per_row / rows, 0.01)
+            price = min(math.log(inputs + 2) / saved_per_row / rows, 0.01)
         return cls(price * full_size / (1 + price * full_size), full_size)
+
+
+def edge_nats(inputs: int) -> float:
+    """The log likelihood that an edge must gain, if it was the best of so many inputs."""
+    return _INDEPENDENCE * math.log(inputs + 2)
 
 
 def _with_flag(name: str) -> str:

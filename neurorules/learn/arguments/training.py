@@ -22,6 +22,9 @@ WEIGHT_DECAY = 0.02
 # A fuzzy input varies less than one that is 0 or 1, and needs a larger weight for the same effect.
 FUZZY_DECAY = 0.003
 BIAS_DECAY = 0.002
+# In a linear graph, a slope across a whole range is shallow, so a sharp boundary takes large weights.
+# Its crisp inputs are many small effects on few rows, and are held back.
+_LINEAR_SCALE, _LINEAR_WEIGHT_DECAY = 1 / 8, 2.0
 
 # Beyond this a probability is so small that float32 arithmetic on it crawls.
 _LARGEST_LOGIT = 30
@@ -54,19 +57,19 @@ class Patterns:
 class TrainingRows:
     """With two classes there is one output, for the second; the first stands at strength 0.5.
 
-    `decay` scales the penalty on the weights that are fitted to these rows.
+    A `linear` graph has priors of its own.
     """
 
     def __init__(
         self,
         examples: Examples,
-        decay: float = 1.0,
+        linear: bool = False,
         objective: Objective = "accuracy",
         directions: Sequence[Direction] = (),
     ) -> None:
         self.vocabulary, self.classes = examples.rows.vocabulary, len(examples.target.values)
         self.numbers = [numbers_of(examples.rows, column) for column in self.vocabulary.columns]
-        self.labels, self.decay, self.objective = examples.labels, decay, objective
+        self.labels, self.linear, self.objective = examples.labels, linear, objective
         self.total = float(examples.weights.sum())
         self.weights = None if (examples.weights == 1).all() else examples.weights
         self.signs = Signs(directions, self.vocabulary)
@@ -148,7 +151,10 @@ class Batch:
         self.nodes: list[dict[Path, int]] = []
         for genome, seen in zip(genomes, patterns, strict=True):
             self._add(examples, genome, seen)
-        self.decay *= examples.decay
+        if examples.linear:
+            self.decay = np.where(
+                self.decay == WEIGHT_DECAY, _LINEAR_WEIGHT_DECAY, self.decay * _LINEAR_SCALE
+            )
         self.totals = self.counts.sum(axis=1, keepdims=True)
 
     def _add(self, examples: TrainingRows, genome: Genome, patterns: Patterns) -> None:

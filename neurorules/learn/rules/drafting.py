@@ -36,8 +36,8 @@ _HELPERS_PER_CLASS = 2
 _CHEAPER = (0.5, 0.25)
 # Unless the user names a size, a literal must remove this share of the errors that remain.
 _WORTH = 0.002
-# For log loss, a literal may be cheaper: its rule's probability is shrunk afterwards, and small gains rank.
-_WEAK_DISCOUNT, _WEAK_WORTH = 0.4, 0.3
+# For log loss, this much of that share is enough: small gains still rank.
+_WEAK_WORTH = 0.3
 # Where a class has more rules than this, each must remove this share.
 _READABLE_RULES, _RULE_WORTH = 12, 0.01
 # A helper is harder to read than a plain test, so it must shorten the description by this share.
@@ -111,7 +111,7 @@ class Drafter:
     def _ranking(self, start: Solution, *, either_way: bool = False) -> Solution:
         """Go on to rules for log loss. Of two classes, the other one may be the easier to describe."""
         search = self._search()
-        search = replace(search, pricing=Pricing(_WEAK_DISCOUNT, _WEAK_WORTH * search.pricing.worth))
+        search = replace(search, pricing=Pricing(worth=_WEAK_WORTH * search.pricing.worth))
         found = likely_rules(search, start)
         if either_way and len(start.stages) == 1 and self.known.default is None:
             turned = likely_rules(search, Solution({start.default: []}, min(start.stages), np.inf))

@@ -7,7 +7,7 @@ problem for each class: its own rows against those of the later classes.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from neurorules.learn.rules.grow import most_promising, with_literal
 from neurorules.learn.rules.probabilities import fit_hazards, log_chance, unseen_errors
 from neurorules.learn.rules.rebuild import SizeLimits
 from neurorules.learn.rules.task import Task
+from neurorules.learn.rules.thresholds import entropy
 
 _WIDTH = 3
 _DEPTH = 8
@@ -30,8 +31,11 @@ _SCALES = np.array([1.0, 0.75, 0.35])
 _WEAK = 0.5
 # Within a size limit the price of a literal falls by this factor, until the room is used up.
 _CHEAPER = 0.6
-_LOWEST_PRICE = 0.08
-_FURTHER = 1.3
+_LOWEST_PRICE = 0.06
+# Each literal of a rule after its first costs this times the root of the price, up to a bound.
+_FURTHER, _HIGHEST_FURTHER = 1.3, 0.8
+# Where this share of the log loss is left, the class most likely has many small causes, and the price falls.
+_UNEXPLAINED, _NOISY_PRICE = 0.6, 0.4
 
 
 class _Fit(NamedTuple):
@@ -71,7 +75,8 @@ class _NoisyOr:
 
     def surcharge(self, price: float) -> float:
         """For each literal of a rule after its first. Cheap long rules fit chance, and short ones less so."""
-        return max(0, _FURTHER * math.sqrt(price) - price) * self.task.bits.usual_cost
+        further = price if price > 1 else min(_HIGHEST_FURTHER, _FURTHER * math.sqrt(price))
+        return (further - price) * self.task.bits.usual_cost
 
     def improve(self, price: float, room: SizeLimits) -> None:
         """Revise each rule against the others and add new ones, for as long as that pays."""
@@ -88,7 +93,7 @@ class _NoisyOr:
         """Add wide, weak rules for the new rows that the strong ones will miss, so those do not rank last."""
         fit = self.fit
         sizes = np.array([*map(self.task.bits.size, fit.bodies), 0])
-        missed = unseen_errors(sizes, fit.misses)[1] @ (self.weights @ fit.hits > fit.misses)
+        missed = unseen_errors(sizes, fit.misses)[0] @ (self.weights @ fit.hits > fit.misses) / 2
         self.missed = missed / max(self.weights.sum(), 1)
         self.fit = self._fitted(fit.bodies, fit.hazards)
         while self.missed and self._add(price, room):
@@ -244,20 +249,25 @@ def likely_rules(search: RuleSearch, start: Solution) -> Solution:
         return {label: list(model.fit.bodies) for label, model in models.items()}
 
     discount, worth = search.pricing
-    prices = np.array([discount])
-    if search.limits != SizeLimits():
+
+    def prices() -> Iterator[float]:
+        if search.limits == SizeLimits():
+            yield discount
+            guessing = entropy(np.array([layout.weigh(layout.rows_of(label)) for label in layout.classes]))
+            if sum(each.fit.loss for each in models.values()) > _UNEXPLAINED * guessing:
+                yield discount * _NOISY_PRICE
+            return
         # At the first price, not even a perfect fit would pay for more literals than there is room for.
         room = max(1, min(search.limits.literals, 3 * search.limits.rules))
-        highest = max(discount, layout.total * np.log(len(layout.classes)) / (room * bits.usual_cost) / 2)
-        prices = np.geomspace(
-            highest, _LOWEST_PRICE, 2 + int(np.log(_LOWEST_PRICE / highest) / np.log(_CHEAPER))
-        )
-    for price in prices:
+        price = max(discount, layout.total * math.log(len(layout.classes)) / (room * bits.usual_cost) / 2)
+        while price >= _LOWEST_PRICE and search.left_after(stages()).literals >= 1:
+            yield price
+            price *= _CHEAPER
+
+    for price in prices():
         for label, model in models.items():
             floor = worth * model.fit.loss / bits.usual_cost
             model.improve(max(price, floor), search.left_after({**stages(), label: []}))
-        if search.left_after(stages()).literals < 1:
-            break
     cost = sum(each.cost(each.fit, discount) for each in models.values())
     for label, model in models.items():
         model.hedge(discount, search.left_after({**stages(), label: []}))

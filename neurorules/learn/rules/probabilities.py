@@ -97,7 +97,7 @@ def unseen_errors(sizes: np.ndarray, misses: np.ndarray) -> tuple[np.ndarray, np
     Each literal is the best of many, so it owes some of its gain to chance, and more where there is noise.
     """
     wrong = _WRONG_PER_LITERAL * sizes * np.sqrt(1 + misses)
-    return wrong, wrong / 2
+    return wrong, wrong / 5
 
 
 def fit_noisy_or(
