@@ -52,6 +52,7 @@ SYSTEMS = {
 # RuleFit's size counts rules, of two or three literals each.
 SWEEPS = {
     "rules, likelihood": [10, 30],
+    "graph, likelihood": [EDGES],
     "tree": [10, 30, 100],
     "FIGS": [10, 30],
     "RuleFit": [4, 12],
@@ -104,8 +105,7 @@ def against_trees(runs, tables, options, system, key):
 
 
 def graphs(runs, tables, options):
-    sizes = {"graph": EDGES, "graph, likelihood": EDGES, "FIGS": EDGES, "EBM": options.bags}
-    sizes |= {"logistic": None, "boosting": None}
+    sizes = {"graph": EDGES, "FIGS": EDGES, "EBM": options.bags, "logistic": None, "boosting": None}
     table_head("table", *sizes)
     areas = []
     for name in (name for name in tables if name in TWO_CLASSES):
@@ -122,7 +122,7 @@ def sweep(runs, tables, options):
     for name in tables:
         cells = []
         for system, sizes in SWEEPS.items():
-            if system == "RuleFit" and name not in TWO_CLASSES:
+            if system in ("RuleFit", "graph, likelihood") and name not in TWO_CLASSES:
                 sizes = []
             found = [runs(name, system, size).mean() for size in sizes]
             shown = (

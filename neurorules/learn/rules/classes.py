@@ -21,6 +21,8 @@ MANY_CLASSES = 25
 
 _REORDERINGS = 2
 _RACE = 2
+# With up to so many classes, three are tried as the default. With more, the choice matters less.
+_FEW_CLASSES = 4
 
 
 class Effort(NamedTuple):
@@ -74,12 +76,17 @@ class RuleSearch:
         """Rules for many classes. A class that comes late need not exclude the rows of the earlier ones."""
         brief = Effort(min(1, effort.patience), effort.work / 4)
         alone = self._against_the_rest(start, brief)
-        if default is None:
-            default = max(alone, key=lambda label: (alone[label].cost, alone[label].task.positives))
+        hardest = sorted(alone, key=lambda label: (-alone[label].cost, -alone[label].task.positives))
         clearest = sorted(alone, key=lambda label: alone[label].cost / (alone[label].task.cost([]) + 1))
-        best = self.improve(
-            {label: alone[label].bodies for label in clearest if label != default}, default, brief, rough=True
+        defaults = [default] if default is not None else hardest[: 3 if len(alone) <= _FEW_CLASSES else 1]
+        tries = (
+            self.improve(
+                {label: alone[label].bodies for label in clearest if label != each}, each, brief, rough=True
+            )
+            for each in defaults
         )
+        best = min(tries, key=lambda solution: solution.cost)
+        default = best.default
         for _ in range(_REORDERINGS if len(alone) <= MANY_CLASSES else 0):
             stages = self._reordered(best)
             if list(stages) == list(best.stages):

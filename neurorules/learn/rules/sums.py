@@ -21,6 +21,8 @@ _NEWTON_STEPS = 8
 _RIDGE = 0.1
 # What a weight of one and of two significant digits costs, in nats.
 _WEIGHT_COSTS = {1: 1.5, 2: 3.0}
+# The weights are fitted to the likelihood and not picked to remove errors, so they fit less chance.
+_DISCOUNT = 0.5
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def propose_sums(predicate: str, space: ConceptSpace, task: Task, rng: np.random
     options = []
     for chosen, slopes in _forward_selection(standard, own, weights):
         for rounded, digits in _roundings(slopes / spreads[chosen]):
-            cost = len(chosen) * (space.column_cost + _WEIGHT_COSTS[digits])
+            cost = _DISCOUNT * len(chosen) * (space.column_cost + _WEIGHT_COSTS[digits])
             errors = _fewest_errors(cells[:, chosen] @ rounded, own, weights) * task.rows / weights.sum()
             terms = sorted(
                 zip(chosen, rounded.tolist(), strict=True), key=lambda term: (term[1] < 0, term[0])
