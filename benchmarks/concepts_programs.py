@@ -9,6 +9,9 @@ from __future__ import annotations
 import argparse
 import copy
 import json
+import subprocess
+import sys
+import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -37,6 +40,7 @@ from neurorules.nn.devices import as_device
 
 VARIANTS = (
     "program",
+    "faithful",
     "search",
     "softmax",
     "sparse",
@@ -48,6 +52,7 @@ VARIANTS = (
     "black-box",
 )
 FEW = 0.1
+CHECKED = 100
 TOLERANCES = (0.1, 0.3)
 
 Figures = dict[str, float]
@@ -121,6 +126,22 @@ def program_figures(model: nr.ConceptModel, task: Task) -> Figures:
     return figures
 
 
+def faithful_figures(model: nr.ConceptModel, inputs: Any) -> Figures:
+    """Whether real DeepProbLog, and the saved model in a new process, give the model's own answers."""
+    check = nr.check_export(model, inputs[:CHECKED], to="deepproblog")
+    with tempfile.TemporaryDirectory() as folder:
+        saved, data = Path(folder, "model.nrm"), Path(folder, "test.npz")
+        model.save(saved)
+        np.savez(data, inputs=inputs)
+        command = [sys.executable, "-m", "neurorules", "predict", saved, data, "--json"]
+        reloaded = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    return {
+        "checked": check.checked,
+        "difference, in 1e-15": 1e15 * check.max_difference,
+        "identical when reloaded": reloaded.items() >= model.decide(inputs).as_dict().items(),
+    }
+
+
 def network_figures(model: nr.ConceptModel, task: Task) -> Figures:
     answers = np.array(model.class_names)[model.degrees(task.test.inputs).argmax(axis=1)]
     return {"right": 100 * np.mean(answers == task.test.labels)}
@@ -170,7 +191,7 @@ def tree_figures(task: Task, seed: int) -> Figures:
 
 
 def run(name: str, task: Task, seed: int, variants: list[str]) -> Iterator[tuple[str, Figures]]:
-    if {"program", "search", "tolerance", "few"} & set(variants):
+    if {"program", "faithful", "search", "tolerance", "few"} & set(variants):
         own, start = pipeline(Pipeline, task, seed), time.process_time()
         dcr = own.train_network()
         first, trained = time.process_time() - start, copy.deepcopy(own)
@@ -179,6 +200,8 @@ def run(name: str, task: Task, seed: int, variants: list[str]) -> Iterator[tuple
         total = first + time.process_time() - start
         yield "the reasoner alone, after the program", network_figures(model, task)
         yield "program", program_figures(model, task) | {"CPU-seconds": total, "times DCR's": total / first}
+    if "faithful" in variants and seed == 0 and task.test.concepts is not None:
+        yield "DeepProbLog, and a new process", faithful_figures(model, task.test.inputs)
     if "search" in variants:
         alone = copy.deepcopy(trained)
         alone.__class__ = SearchAlone
