@@ -228,7 +228,7 @@ class _Pruning:
         labels, sizes = self.evidence.labels[rows], np.log(self.allows.sum(axis=1))
         excluded, was_excluded = ~self.allows[outcome, labels], ~self.allows[self.outcome[rows], labels]
         widening = sizes[outcome] - sizes[self.outcome[rows]]
-        if widening.any() and self.evidence.tolerates(rows, excluded):
+        if widening.any() and all(self.evidence.tolerates(rows, own) for own in (excluded, was_excluded)):
             cost = widening.sum()
         else:
             cost = widening.clip(0).sum() + _ERROR_COST * (excluded.sum() - was_excluded.sum())

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import neurorules as nr
-from neurorules.learn.concepts.cases import Case, Evidence, find_cases, owners
+from neurorules.learn.concepts.cases import Case, Evidence, _Pruning, find_cases, owners
 from neurorules.learn.concepts.filling import filled
 from neurorules.learn.concepts.known import Known, read_known
 from neurorules.learn.concepts.writing import program_of
@@ -78,6 +78,16 @@ def test_rules_that_need_more_than_the_concepts_are_gated_and_the_others_sure():
             [Case((Literal(0), Literal(1, False)), (1,)), Case(tuple(map(Literal, (2, 3, 4))), (1,))]
         ]
         for sure in (first, first[::-1])
+    ]
+
+
+def test_a_gated_rule_loses_a_literal_that_leaves_mistakes_to_a_sure_rule():
+    bits = np.random.default_rng(0).random((1000, 4)) < 0.5
+    seen, rest = evidence(bits[:, :3], bits[:, 0] & bits[:, 1] & bits[:, 3]), Case((), (0,))
+    fragment = Case(tuple(map(Literal, (0, 1, 2))), (0, 1))
+    assert _Pruning(seen, bits[:, :3], [fragment, rest]).run() == [
+        Case((Literal(0), Literal(1)), (0, 1)),
+        rest,
     ]
 
 
