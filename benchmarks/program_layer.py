@@ -69,9 +69,9 @@ def deeplog(python, inputs, sums):
     )
 
 
-def lenet():
+def lenet(seed=0):
     """The architecture of DeepProbLog's MNIST experiment."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     return nn.Sequential(
         *(nn.Conv2d(1, 6, 5), nn.MaxPool2d(2), nn.ReLU(), nn.Conv2d(6, 16, 5), nn.MaxPool2d(2), nn.ReLU()),
         *(nn.Flatten(), nn.Linear(256, 120), nn.ReLU(), nn.Linear(120, 84), nn.ReLU(), nn.Linear(84, 10)),

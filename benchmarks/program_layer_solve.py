@@ -178,7 +178,7 @@ def deepproblog_times(examples):
 def addition(epochs, count):
     """Three-digit sums with no carry rules. The 60,000 training images make 10,000 sums."""
     data, program = nr.datasets.mnist(), nr.load(SHIPPED / "MNIST/models/addition.pl")
-    layer = nr.nn.ProgramLayer(program, networks={"mnist_net": lenet()}, approximate=True)
+    layer = nr.nn.ProgramLayer(program, networks={"mnist_net": lenet(torch.initial_seed())}, approximate=True)
 
     def sums(part):
         rows = np.random.permutation(len(part.digits))[: len(part.digits) // 6 * 6].reshape(-1, 2, 3)[:count]
@@ -199,7 +199,7 @@ def addition(epochs, count):
 def formulas(epochs, count):
     """MNIST's digits and drawn signs, with the lengths in the shares of the handwritten formula data set."""
     data, signs = nr.datasets.mnist(), [0, 1, 2, 3] * 1000
-    networks = {"net1": lenet(), "net2": lenet()}
+    networks = {name: lenet(torch.initial_seed()) for name in ("net1", "net2")}
     networks["net2"][-2] = nn.Linear(84, 4)
     layer = nr.nn.ProgramLayer(nr.load(SHIPPED / "HWF/model.pl"), networks=networks, approximate=True)
 
