@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from neurorules.errors import SettingError
@@ -116,11 +117,13 @@ def example_text(query: str | Struct, facts: str | None, evidence: Evidence) -> 
     if not evidence:
         return Shape(str(query), facts or "")
     seen = {evidence: True} if isinstance(evidence, str) else evidence
-    lines = [
-        f"evidence(({str(goal).strip().removesuffix('.')}), {'true' if truth else 'false'})."
-        for goal, truth in seen.items()
-    ]
+    lines = [_evidence_clause(str(goal), bool(truth)) for goal, truth in seen.items()]
     return Shape(str(query), "\n".join([facts or "", *lines]))
+
+
+@lru_cache(maxsize=1024)
+def _evidence_clause(goal: str, truth: bool) -> str:
+    return f"evidence(({parse_goal(goal, '<evidence>')}), {'true' if truth else 'false'})."
 
 
 def parse_goal(query: str | Struct, name: str = "<query>") -> Struct:

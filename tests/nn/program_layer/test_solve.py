@@ -252,6 +252,7 @@ def test_a_layer_that_has_solved_can_be_copied_and_pickled():
     [
         (["digit(x(0), 1)", "total([x(1), 2)"], {}, ProgramError, r"<query 1>(.|\n)*total\(\[x\(1\), 2\)"),
         (["digit(x(0), 1)"], {"facts": ["a :- ."]}, ProgramError, "<facts 0>"),
+        (["digit(x(0), 1)"], {"evidence": "digit(x(1), 1"}, ProgramError, "<evidence>:1:6"),
         (["totl([x(0)], 1)"], {}, ProgramError, "did you mean total/2"),
         (["digit(x(2), 1)"], {}, DataError, r"reads x\(2\), but x has no such item"),
         (["digit(x(-1), 1)"], {}, DataError, r"reads x\(-1\), but x has no such item"),
