@@ -37,12 +37,19 @@ LARGEST_LABEL = 2**31
 
 _LABEL_CELL = Struct(CELL, (Struct("$label"),))
 _LARGEST_EXACT = 2**53
+_LAST_DECIMAL = 1e-14  # `is` keeps 15 decimals
 _OF_EITHER_TYPE = {"min", "max", "**", "^"}
 _GIVING_FLOATS = {"/", "float", "sqrt", "exp", "log"}
 
 
-def _equal(left: Any, right: Any) -> Any:
-    return abs(left - right) < 1e-14  # `is` keeps 15 decimals
+def _defined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """With NaN in place of infinity, so that no comparison holds of what has no value."""
+
+    def apply(*operands: Any) -> Any:
+        result = function(*operands)
+        return np.where(np.isinf(result), np.nan, result)
+
+    return apply
 
 
 _COMPARISONS: dict[str, Callable[..., Any]] = {
@@ -50,20 +57,20 @@ _COMPARISONS: dict[str, Callable[..., Any]] = {
     "=<": np.less_equal,
     ">": np.greater,
     ">=": np.greater_equal,
-    "=:=": _equal,
-    "=\\=": lambda left, right: ~_equal(left, right),
+    "=:=": lambda left, right: abs(left - right) < _LAST_DECIMAL,
+    "=\\=": lambda left, right: abs(left - right) >= _LAST_DECIMAL,
 }
 _FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
     ("+", 2): np.add,
     ("-", 2): np.subtract,
     ("*", 2): np.multiply,
-    ("/", 2): np.divide,
-    ("//", 2): np.floor_divide,
-    ("div", 2): np.floor_divide,
+    ("/", 2): _defined(np.divide),
+    ("//", 2): _defined(np.floor_divide),
+    ("div", 2): _defined(np.floor_divide),
     ("mod", 2): np.mod,
     ("rem", 2): np.mod,
-    ("**", 2): np.float_power,
-    ("^", 2): np.float_power,
+    ("**", 2): _defined(np.float_power),
+    ("^", 2): _defined(np.float_power),
     ("min", 2): np.minimum,
     ("max", 2): np.maximum,
     ("-", 1): np.negative,
@@ -71,7 +78,8 @@ _FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
     ("integer", 1): np.trunc,
     ("truncate", 1): np.trunc,
     ("ceiling", 1): np.ceil,
-    **{(name, 1): getattr(np, name) for name in ("abs", "sign", "floor", "round", "sqrt", "exp", "log")},
+    ("log", 1): _defined(np.log),
+    **{(name, 1): getattr(np, name) for name in ("abs", "sign", "floor", "round", "sqrt", "exp")},
     **{(name, 2): function for name, function in _COMPARISONS.items()},
 }
 

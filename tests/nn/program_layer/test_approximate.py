@@ -112,6 +112,15 @@ def test_arithmetic_on_open_numbers_gives_the_exact_answer_or_gives_way(expressi
     torch.testing.assert_close(layer.solve(queries, x=x).exp(), expected.exp())
 
 
+@pytest.mark.parametrize(
+    ("comparison", "digits"),
+    [("6 / A > 2", [1, 2]), ("6 // A =\\= 3", [1, 3]), ("log(A) < 1", [1, 2]), ("sqrt(A - 2) =\\= 1", [2])],
+)
+def test_no_comparison_holds_of_an_open_number_that_has_no_value(comparison, digits):
+    layer, x = estimating(TOTAL + f"q(X) :- digit(X, A), {comparison}.", METHODS[0]), distributions(1, 4)
+    assert layer.solve(["q(x(0))"], x=x).exp().item() == pytest.approx(x[0, digits].sum().item())
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_three_digit_sums_need_no_carry_rules_and_one_pass_of_the_network(device):
     shown = torch.tensor([4, 7, 2, 3, 8, 9])
