@@ -16,6 +16,7 @@ from neurorules.logic.grounding.refusals import Refusal
 from neurorules.logic.grounding.terms import (
     Bindings,
     Compound,
+    Functional,
     Values,
     Var,
     is_open,
@@ -99,7 +100,9 @@ class Draws:
             if any(map(is_symbolic, instance)):
                 self._symbolic.add(lottery)
         if lottery in self._symbolic:
-            spend(len(groups))
+            # Each comparison with another instance walks both.
+            size = sum(term.size for term in instance if isinstance(term, Functional))
+            spend(len(groups) + (len(groups) - 1) * size)
             return self._pick_among_equal_instances(groups, instance, head)
         return self._builder.choice(groups[instance], head)
 

@@ -121,6 +121,15 @@ def test_no_comparison_holds_of_an_open_number_that_has_no_value(comparison, dig
     assert layer.solve(["q(x(0))"], x=x).exp().item() == pytest.approx(x[0, digits].sum().item())
 
 
+@pytest.mark.slow
+def test_a_recursion_that_counts_an_open_number_down_gives_way_within_the_budget():
+    rules = """0.5::heads(_). tosses(0). tosses(K) :- K > 0, heads(K), J is K - 1, tosses(J).
+    q(X, N) :- nonvar(N), digit(X, K), tosses(K)."""
+    layer = layer_of(TOTAL + rules, networks={"net": nn.Identity()}, approximate=True, max_steps=200_000)
+    result = layer.solve(["q(x(0), 1)"], x=torch.full((1, 4), 0.25))
+    assert result.exp().item() == pytest.approx((1 + 1 / 2 + 1 / 4 + 1 / 8) / 4)
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_three_digit_sums_need_no_carry_rules_and_one_pass_of_the_network(device):
     shown = torch.tensor([4, 7, 2, 3, 8, 9])
