@@ -106,6 +106,9 @@ class Planner:
             self._plans.put(recipe, plan, _UNITS_PER_PLAN + plan.size + _units(recipe.shape))
         return plan
 
+    def has_plan(self, recipe: Recipe) -> bool:
+        return self._plans.get(recipe) is not None
+
     def _recipes(self, shape: Shape, goal: Struct, label: Term | None, is_ground: bool) -> Iterator[Recipe]:
         """The ways to an answer, best first."""
         opened = shape if label is None else shape._replace(goal=str(left_open(goal)))
@@ -140,7 +143,7 @@ class Planner:
         return verdict
 
     def _works(self, recipe: Recipe) -> bool:
-        if self._plans.get(recipe):
+        if self.has_plan(recipe):
             return True
         if self._notes.get(failure := recipe._replace(shape=recipe.shape.family())):
             return False

@@ -16,6 +16,7 @@ from neurorules.language.parser import parse_program
 from neurorules.language.syntax import Struct
 from neurorules.nn.program_layer.answers import Solutions
 from neurorules.nn.program_layer.evaluation import working_dtype
+from neurorules.nn.program_layer.networks import Calls
 from neurorules.nn.program_layer.outputs import Outputs
 from neurorules.nn.program_layer.planner import Planner, Recipe, Route
 from neurorules.nn.program_layer.plans import Plan, no_evidence
@@ -48,9 +49,11 @@ class Solving:
         if planner.learned and planner.samples:
             planner.learned.check()  # nothing can be drawn from NaN
         routes: dict[Shape, Route] = {}
+        self._calls: dict[Recipe, list[Calls]] = {}
         for index, example in enumerate(examples):
             if example.shape not in routes:
-                routes[example.shape] = self._route(index)
+                route = routes[example.shape] = self._route(index)
+                self._calls[route.recipe] = planner.plan(route.recipe).table.calls
         self._routes = [routes[example.shape] for example in examples]
 
     def results(self) -> Tensor | list[Solutions]:
@@ -59,11 +62,9 @@ class Solving:
             buckets[route.recipe].append(index)
         places = {recipe: self._ask(recipe, indices) for recipe, indices in buckets.items()}
         self._outputs.run()
-        parts = [
-            part
-            for recipe, indices in buckets.items()
-            for part in self._parts(recipe, indices, places[recipe])
-        ]
+        # The plans that are still in the cache go first, before the others push them out.
+        recipes = sorted(buckets, key=self._planner.has_plan, reverse=True)
+        parts = [part for recipe in recipes for part in self._parts(recipe, buckets[recipe], places[recipe])]
         if all(route.is_ground for route in self._routes):
             order = np.argsort([index for part in parts for index in part.indices])
             return torch.cat([part.logs[0] for part in parts])[
@@ -88,7 +89,7 @@ class Solving:
 
     def _ask(self, recipe: Recipe, indices: list[int]) -> list[list[int]]:
         renamings = [self._examples[index].items for index in indices]
-        return [self._outputs.ask(own, renamings) for own in self._planner.plan(recipe).table.calls]
+        return [self._outputs.ask(own, renamings) for own in self._calls[recipe]]
 
     def _parts(self, recipe: Recipe, indices: list[int], places: list[list[int]]) -> Iterator[_Part]:
         plan = self._planner.plan(recipe)
