@@ -11,12 +11,12 @@ import torch
 
 
 def milliseconds(step, seconds=0.5):
-    """The time of the fastest call, which other work on the machine disturbed least."""
+    """The processor time of the fastest call, which other work on the machine disturbed least."""
     times = []
     while sum(times) < seconds or len(times) < 2:
-        start = time.perf_counter()
+        start = time.process_time()
         step()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return 1000 * min(times)
 
 
