@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from neurorules.errors import SettingError
 from neurorules.language.syntax import ListTerm, Number, String, Struct, Term, walk
 
 
 class Item(NamedTuple):
-    """`a` or `a(2, 0)`: a tensor that the caller passes, or a part of it."""
+    """`a`, `a(2, 0)` or `a("cat.png")`: a tensor that the caller passes, or a part of it."""
 
     name: str
-    indices: tuple[int, ...] = ()
+    indices: tuple[Any, ...] = ()
+
+    @staticmethod
+    def of(term: Struct) -> Item | None:
+        indices = [arg.text if isinstance(arg, String) else getattr(arg, "value", None) for arg in term.args]
+        return Item(term.name, tuple(indices)) if all(isinstance(i, int | str) for i in indices) else None
 
     def term(self) -> Struct:
-        return Struct(self.name, tuple(map(Number, self.indices)))
+        return Struct(self.name, tuple(String(i) if isinstance(i, str) else Number(i) for i in self.indices))
 
     def __str__(self) -> str:
         return str(self.term())

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from neurorules.errors import DataError
 from neurorules.language.spelling import nearest
-from neurorules.language.syntax import Number, String
+from neurorules.language.syntax import Number, String, Struct
 from neurorules.nn.program_layer.arguments import Argument, Item, Passed, Stack, within
 
 Call: TypeAlias = tuple[Argument, ...]
@@ -145,6 +145,12 @@ class Sources(Reader):
         super().__init__(1, like)
         self._sources = sources
 
+    def read(self, argument: Argument) -> Column:
+        """A term that holds a string is text, unless it has the name of a source."""
+        if isinstance(argument, Struct) and argument.name in self._sources:
+            argument = Item.of(argument) or argument
+        return super().read(argument)
+
     def item(self, item: Item) -> Column:
         if item.name not in self._sources:
             raise DataError(
@@ -154,8 +160,10 @@ class Sources(Reader):
         value = self._sources[item.name]
         try:
             for index in item.indices:
-                if index < 0:
+                if isinstance(index, int) and index < 0:
                     raise IndexError
+                if isinstance(index, str) and isinstance(value, Tensor):
+                    raise KeyError
                 value = value[index]
         except (IndexError, KeyError, TypeError):
             raise DataError(f"a network reads {item}, but {item.name} has no such item") from None
@@ -177,13 +185,10 @@ class Sources(Reader):
             return None
         name, *others = {each.name for each in arguments}
         source, rows = self._sources.get(name), [each.indices[0] for each in arguments]
-        if (
-            others
-            or not isinstance(source, Tensor)
-            or not source.dim()
-            or min(rows) < 0
-            or max(rows) >= len(source)
-        ):
+        if others or not isinstance(source, Tensor) or not source.dim():
+            return None
+        present = range(len(source))
+        if not all(type(row) is int and row in present for row in rows):
             return None
         return self._moved(source.index_select(0, torch.tensor(rows, device=source.device)))
 

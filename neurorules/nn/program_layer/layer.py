@@ -163,7 +163,8 @@ class ProgramLayer(nn.Module):
             queries: One goal for each example, such as `"total([x(0), x(1)], 7)"`.
             facts: For each example, clauses for it alone, such as `"edge(a, b). 0.3::edge(b, c)."`.
             evidence: For each example, what was seen: `"wet, \\+ rain"` or `{"wet": True, "rain": False}`.
-            sources: With `x=images`, `x(3)` and `tensor(x(3))` stand for `images[3]`. A list will do.
+            sources: With `x=images`, `x(3)` and `tensor(x(3))` stand for `images[3]`. A list will do,
+                or a mapping, read as `x("cat.png")`.
         """
         goals = [queries] if isinstance(queries, str | Struct) else list(queries)
         if not goals:
@@ -259,9 +260,10 @@ def _check_answers(questions: Questions) -> None:
             raise InferenceError(f"the query {goal} has no answers, so the layer would have no columns")
 
 
-def _each(name: str, given: object, count: int) -> Sequence[Any]:
+def _each(name: str, given: Any, count: int) -> Iterable[Any]:
     """One text or mapping stands for all examples."""
-    if not isinstance(given, Sequence) or isinstance(given, str):
+    is_column = getattr(given, "ndim", None) == 1
+    if isinstance(given, str) or not (is_column or isinstance(given, Sequence)):
         return [given] * count
     if len(given) != count:
         raise SettingError(

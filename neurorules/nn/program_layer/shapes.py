@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from neurorules.errors import SettingError
 from neurorules.language.parser import parse_program, parse_term
@@ -15,6 +16,7 @@ from neurorules.language.syntax import (
     Learnable,
     Number,
     Signature,
+    String,
     Struct,
     Term,
     Variable,
@@ -22,6 +24,7 @@ from neurorules.language.syntax import (
     variables,
     walk,
 )
+from neurorules.logic.patterns import standard_order
 from neurorules.nn.program_layer.arguments import Item
 
 Evidence: TypeAlias = str | Mapping[str, bool] | None
@@ -29,8 +32,12 @@ Evidence: TypeAlias = str | Mapping[str, bool] | None
 LABEL = Variable("_Label")
 FLOAT_LABEL = Variable("_Float")
 
-_TEXT = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%[^\n]*|/\*[\s\S]*?\*/"""
-_CONSTANT = re.compile(r'"(?:[^"\\]|\\.)*"|-?\b\d[\d.]*(?:e[-+]?\d+)?')
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_TEXT = rf"'(?:[^'\\]|\\.)*'|{_STRING}|%[^\n]*|/\*[\s\S]*?\*/"
+_CONSTANT = re.compile(rf"{_STRING}|-?\b\d[\d.]*(?:e[-+]?\d+)?")
+_INDEX = re.compile(rf"\d+|{_STRING}")
+_INDICES = rf"\s*((?:{_INDEX.pattern})(?:\s*,\s*(?:{_INDEX.pattern}))*)\s*"
+_PRINTED_TENSOR = re.compile(rf"{_TEXT}|\b(tensor\([-\d\[][^)]*\))")
 _ORDERING = {"@<", "@=<", "@>", "@>=", "compare", "sort", "msort", "max_member", "min_member", "setof"}
 _INSPECTING = {"=..", "arg"}
 # An unbound variable is an error in these, or gets its value there.
@@ -74,9 +81,19 @@ class Shaper:
         free = (
             [] if self._mentioned & _INSPECTING else [name for name in names if name not in self._mentioned]
         )
-        tensor = rf"\b({'|'.join(map(re.escape, free)) or '(?!)'})\((?:\s*(\d+(?:\s*,\s*\d+)*)\s*\))?"
+        tensor = rf"\b({'|'.join(map(re.escape, free)) or '(?!)'})\((?:{_INDICES}\))?"
         pattern, ordered = re.compile(f"{_TEXT}|{tensor}"), bool(self._mentioned & _ORDERING)
-        return [_example(text, pattern, ordered) for text in texts]
+        examples = [_example(text, pattern, ordered) for text in texts]
+        if "tensor" not in names and "tensor" not in self._mentioned:
+            for shape in dict.fromkeys(example.shape for example in examples):
+                _refuse_printed_tensors(shape)
+        return examples
+
+
+def _refuse_printed_tensors(shape: Shape) -> None:
+    """An f-string writes a tensor of labels as `tensor([3, 4])`, which would quietly match nothing."""
+    for printed in filter(None, _PRINTED_TENSOR.findall("\n".join(shape))):
+        raise SettingError(f"an example has {printed} in its text: write a tensor's values with .tolist()")
 
 
 def _example(text: Shape, pattern: re.Pattern[str], ordered: bool) -> Example:
@@ -88,7 +105,9 @@ def _example(text: Shape, pattern: re.Pattern[str], ordered: bool) -> Example:
             return match[0]
         if indices is None:
             raise _Inspected
-        item = Item(name, tuple(map(int, indices.split(","))))
+        item = Item(
+            name, (int(indices),) if indices.isdigit() else tuple(map(_index, _INDEX.findall(indices)))
+        )
         return f"{name}({numbers.setdefault(item, len(numbers))})"
 
     try:
@@ -98,9 +117,16 @@ def _example(text: Shape, pattern: re.Pattern[str], ordered: bool) -> Example:
     if text.facts and any(name in text.facts for name in ("=..", "arg(")):
         return Example(text, Renaming(), text)
     if ordered or "@" in text.facts:
-        numbers = {item: rank for rank, item in enumerate(sorted(numbers))}
+        in_order = sorted(numbers, key=lambda item: standard_order(item.term()))
+        numbers = {item: rank for rank, item in enumerate(in_order)}
         shape = Shape(*(pattern.sub(number, part) for part in text))
     return Example(shape, Renaming({Item(item.name, (n,)): item for item, n in numbers.items()}), text)
+
+
+def _index(text: str) -> int | str:
+    if text.isdigit():
+        return int(text)
+    return cast(String, parse_term(text, "<query>")).text if "\\" in text else text[1:-1]
 
 
 class _Inspected(Exception):
@@ -117,8 +143,19 @@ def example_text(query: str | Struct, facts: str | None, evidence: Evidence) -> 
     if not evidence:
         return Shape(str(query), facts or "")
     seen = {evidence: True} if isinstance(evidence, str) else evidence
-    lines = [_evidence_clause(str(goal), bool(truth)) for goal, truth in seen.items()]
+    lines = [
+        _evidence_clause(str(goal), bool(truth)) for goal, truth in seen.items() if _is_seen(goal, truth)
+    ]
     return Shape(str(query), "\n".join([facts or "", *lines]))
+
+
+def _is_seen(goal: str, truth: Any) -> bool:
+    """A table's row has None or NaN for what was not seen."""
+    if truth is None or (isinstance(truth, float) and math.isnan(truth)):
+        return False
+    if truth not in (0, 1):
+        raise SettingError(f"the evidence for {goal} must be True, False or None, not {truth!r}")
+    return True
 
 
 @lru_cache(maxsize=1024)

@@ -5,6 +5,7 @@ import pickle
 from functools import reduce
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import torch
 from torch import nn
@@ -96,6 +97,13 @@ def test_the_cache_drops_old_circuits_and_answers_stay_right(compiled, monkeypat
     assert compiled[19:] == ["twice(19, a)", "twice(0, a)"]
 
 
+def test_a_call_that_overflows_the_cache_compiles_again_only_what_was_dropped(compiled, monkeypatch):
+    monkeypatch.setattr(planner, "_CACHE_UNITS", 1000)
+    result = layer_of("P::chance(N, _) :- P is 1 / N.").solve([f"chance({n}, [])" for n in range(1, 11)])
+    assert result.exp().tolist() == pytest.approx([1 / n for n in range(1, 11)])
+    assert compiled[10:] == ["chance(1, [])", "chance(2, [])"]
+
+
 @pytest.mark.parametrize(
     ("rules", "expected"),
     [
@@ -176,6 +184,13 @@ def test_facts_and_evidence_hold_for_their_own_example_alone():
     assert result.exp().tolist() == pytest.approx([0.18 / 0.26, 0.02 / 0.74, 0.2, 0.3, 0, 0.9])
 
 
+def test_facts_and_evidence_may_come_from_a_table_with_gaps():
+    table = pd.DataFrame({"query": "rain", "facts": ["", "0.5::rain.", ""], "wet": [1, math.nan, 0]})
+    seen = table[["wet"]].to_dict("records")
+    result = layer_of(WEATHER).solve(table["query"], facts=table["facts"], evidence=seen)
+    assert result.exp().tolist() == pytest.approx([0.18 / 0.26, 0.6, 0.02 / 0.74])
+
+
 def test_evidence_may_speak_of_tensors():
     x = distributions(4, 4)
     result = totals().solve(["digit(x(3), 1)"], evidence=["total([x(0), x(3)], 2)"], x=x)
@@ -210,6 +225,15 @@ def test_a_network_gets_text_as_a_list_of_strings():
     layer = layer_of("nn(net, [Text])::long(Text).", networks=networks)
     result = layer.solve(['long("x(7)")', 'long("x(8), a")', "long(x(0))"], x=["ab"])
     assert result.exp().tolist() == pytest.approx([0.4, 0.7, 0.2])
+
+
+@pytest.mark.parametrize("rules", ["", "name(x(Name), Name)."])
+def test_a_source_may_be_read_by_name(rules):
+    rows = distributions(3, 4)
+    x = {"1, (a).png": rows[0], 'b\\"c".png': rows[1], "folder": rows}
+    items = r'[tensor(x("1, (a).png")), x("b\\\"c\".png"), x("folder", 2)]'
+    (found,) = layer_of(TOTAL + rules, networks={"net": nn.Identity()}).solve([f"total({items}, Sum)"], x=x)
+    assert found[f"total({items}, 4)"].exp().item() == pytest.approx(sum_of(rows)[4].item())
 
 
 def test_items_of_different_shapes_may_share_a_network():
@@ -257,6 +281,10 @@ def test_a_layer_that_has_solved_can_be_copied_and_pickled():
         (["digit(x(2), 1)"], {}, DataError, r"reads x\(2\), but x has no such item"),
         (["digit(x(-1), 1)"], {}, DataError, r"reads x\(-1\), but x has no such item"),
         (["digit(y(0), 1)"], {}, DataError, "no tensor is called y"),
+        (['digit(x("a"), 1)'], {}, DataError, r'reads x\("a"\), but x has no such item'),
+        ([f"total([], {torch.tensor([3])})"], {}, SettingError, r"has tensor\(\[3\]\) in its text"),
+        (["a"], {"evidence": {"a": "false"}}, SettingError, "True, False or None, not 'false'"),
+        (["a"], {"evidence": {"a": 0.3}}, SettingError, "True, False or None, not 0.3"),
         ([7], {}, SettingError, "a query is text"),
         (["digit(x(0), 1)"], {"evidence": ["a", "b"]}, SettingError, "1 queries, but evidence has 2"),
         (["a"], {"facts": "t(_)::a."}, SettingError, "put what is learned in the program"),
