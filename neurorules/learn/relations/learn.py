@@ -171,6 +171,9 @@ def learn(
         )
     if not theory.bases and not theory.steps:
         notes.append("No rule explains enough examples to be worth its length.")
+    if objective.errors(theory.cover) and space.max_body in map(len, theory.bases):
+        longest = counted(space.max_body, "literal")
+        notes.append(f"A rule has {longest}, the most allowed. A higher --max-body may leave fewer mistakes.")
     if closed:
         theory = theory._replace(bases=[anchored(body, space) for body in theory.bases])
     program = write_program(theory, objective.shares(theory.cover), space, used, known, fixed[picked])

@@ -28,10 +28,12 @@ class Sample:
 
     `weights` has four rows: each example's weight as a positive, and as a negative; a random number, whose
     sum tells apart bodies that cover different examples; and 1 for the seeds, of which a body must cover one.
+    A `plain` search uses no constant, threshold or negation.
     """
 
     atoms: np.ndarray
     weights: np.ndarray
+    plain: bool = False
 
 
 class Options(NamedTuple):
@@ -47,7 +49,7 @@ class Refiner:
     """The options for one body, whose bindings are `matches`. `work` counts what they took."""
 
     def __init__(self, space: Space, sample: Sample, body: Body, matches: Matches) -> None:
-        self._space, self._body, self._matches = space, body, matches
+        self._space, self._body, self._matches, self._plain = space, body, matches, sample.plain
         self._origins = space.origins(body)
         self.types = {variable: space.type_of(place) for variable, place in self._origins.items()}
         self._starts = np.flatnonzero(np.diff(matches.examples, prepend=-1, append=-1))
@@ -63,10 +65,10 @@ class Refiner:
         for types, conditions in self._space.conditions.items():
             for chosen in tuples_of(types, self.types):
                 if wanted.intersection(chosen):
-                    yield from self._conditions(conditions, chosen)
+                    yield from self._conditions(conditions.plain if self._plain else conditions, chosen)
         cuts = {variable: self._space.cuts(place) for variable, place in self._origins.items()}
         for variable in sorted(wanted):
-            if own := cuts[variable]:
+            if not self._plain and (own := cuts[variable]):
                 yield self._thresholds(variable, own)
         tests = []
         for first, second in permutations(self.types, 2):
@@ -76,7 +78,7 @@ class Refiner:
                         Literal(each, (first, second))
                         for each in (UNEQUAL, EQUAL)[: 1 + (second < self._space.target.arity)]
                     ]
-                if cuts[first] and cuts[second]:
+                if cuts[first] and cuts[second] and not self._plain:
                     tests += [Literal(ordering, (first, second)) for ordering in (_ABOVE, _AT_LEAST)]
         if tests:
             yield self._comparisons(tests)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -55,7 +56,7 @@ class Search:
                 break
             before = self.cost
             self._search_broadly(idle)
-            self._search_from_seeds()
+            self._search_from_seeds(idle)
             while self._select():
                 pass
             errors = self.objective.errors(self.union(self._most_exact()))
@@ -84,12 +85,17 @@ class Search:
         self._beam(sample, roots, self.objective.price(errors / 2) / 2, _WIDTH * (1 + idle // 2))
         self._select()
 
-    def _search_from_seeds(self) -> None:
+    def _search_from_seeds(self, idle: int) -> None:
         """Small exact rules are lost in a broad search. A narrow one looks for each, around one positive."""
         limit = self.budget.spent + _SEED_WORK
         while self.budget.spent < limit and not self.budget.out_of_time:
-            cover = self.union(self._most_exact())
-            sample = self.sample(cover, seeded=True)
+            exact = self._most_exact()
+            if (idle and self.rng.random() < 0.5) or not self.objective.errors(self.union(exact)):
+                # Rules that fit by chance hide the positives that a true rule would explain.
+                exact = [index for index in exact if index in self.chosen or self.rng.random() < 0.5]
+            cover = self.union(exact)
+            # Among constants and thresholds some always fit by chance, and they crowd a narrow beam.
+            sample = replace(self.sample(cover, seeded=True), plain=self.rng.random() < 0.5)
             if not sample.weights[0].any():
                 return
             self._beam(

@@ -16,7 +16,7 @@ from scipy import sparse
 from neurorules.language.syntax import Signature
 from neurorules.learn.rules.thresholds import Cuts, possible_cuts
 from neurorules.relational.bias import Bias
-from neurorules.relational.joins import ANY, EQUAL, ORDERINGS, TESTS, Body, Literal, constant
+from neurorules.relational.joins import ANY, EQUAL, ORDERINGS, TESTS, UNEQUAL, Body, Literal, constant
 from neurorules.relational.relations import WORLDS, Database, Keys
 
 MAX_BODY = 8
@@ -25,6 +25,8 @@ MAX_VARS = 9
 NEGATION_COST = 1.5
 _ARGUMENT_COST = 0.5
 _BACKWARD_COST = 0.01
+# Two variables mostly stand for two things, so one example is reason enough to say that they do.
+_DISTINCT_COST = 2.0
 # With fewer predicates a literal would cost less than one noisy example does, and be added to excuse it.
 _FEWEST_NAMES = 15
 # A table with more columns is read a few columns at a time.
@@ -48,6 +50,15 @@ class Conditions:
     keys: Keys
     truths: np.ndarray | sparse.csr_array
     negatable: np.ndarray
+
+    @cached_property
+    def plain(self) -> Conditions:
+        """Those with no constant, and not to be negated."""
+        kept = np.flatnonzero([min(literal.args) >= ANY for literal in self.literals])
+        literals = [self.literals[index] for index in kept]
+        return Conditions(
+            literals, self.costs[kept], self.keys, self.truths[:, kept], np.zeros(len(kept), bool)
+        )
 
 
 class Opening(NamedTuple):
@@ -165,6 +176,8 @@ class Space:
         return sum(map(self.literal_cost, body)) + _BACKWARD_COST * sum(o != sorted(o) for o in orders)
 
     def literal_cost(self, literal: Literal) -> float:
+        if literal.predicate == UNEQUAL:
+            return _DISTINCT_COST
         cost = (
             self._naming_cost
             + _ARGUMENT_COST * min(len(literal.args), _NARROW)

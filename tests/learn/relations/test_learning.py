@@ -146,3 +146,34 @@ def test_what_cannot_be_learned_from_is_said(tmp_path):
 def test_poppers_trains_are_learned_exactly(data_folder):
     learned = nr.learn_relations(data_folder / "relations/trains1")
     assert (learned.summary.accuracy, learned.summary.rules) == (1, 1)
+
+
+def test_small_exact_rules_are_found_among_numbers_that_fit_by_chance(data_folder, tmp_path):
+    source = data_folder / "relations/zendo2"
+    known = nr.parse("""
+        zendo(A) :- piece(A, B), blue(B), contact(B, C), red(C).
+        zendo(A) :- piece(A, B), green(B), size(B, C), large(C), upright(B).
+        zendo(A) :- piece(A, B), coord1(B, C), piece(A, D), coord1(D, C), lhs(B), strange(D).
+    """)
+    atoms = [line[4:-2] for line in (source / "exs.pl").read_text().split()]
+    examples = list(zip(atoms, nr.predict(known, source).predictions, strict=True))
+    facts, bias = ((source / name).read_text() for name in ("bk.pl", "bias.pl"))
+    folder = task(tmp_path, [facts], [each for n, each in enumerate(examples) if n % 4 < 3], bias)
+    learned = nr.learn_relations(folder, time_limit=600)
+    assert (learned.summary.rules, learned.summary.accuracy) == (3, 1)
+
+
+def test_one_example_is_enough_to_keep_two_variables_apart(tmp_path):
+    facts = [f"parent(p{n // 2}, c{n})." for n in range(120)]
+    pairs = [(n, n ^ 1) for n in range(120)] + [(n, (n + 7) % 120) for n in range(120)]
+    examples = [(f"sibling(c{a}, c{b})", (a == b ^ 1) != (a % 20 == 3)) for a, b in pairs]
+    folder = task(tmp_path, facts, [*examples, ("sibling(c0, c0)", False)])
+    learned = nr.learn_relations(folder, max_body=3, recursion=False)
+    assert is_proved(learned, "sibling(X, Y) :- parent(P, X), parent(P, Y), X \\= Y.")
+
+
+def test_a_rule_that_is_cut_short_is_pointed_out(tmp_path):
+    things, facts = boxes(random.Random(0))
+    truths = {box: any(c == "red" and w > 3 for _, c, w in own) for box, own in things.items()}
+    folder = task(tmp_path, facts, [(f"ok({box})", truth) for box, truth in truths.items()])
+    assert "A higher --max-body" in str(nr.learn_relations(folder, max_body=2, recursion=False).summary)
