@@ -17,6 +17,7 @@ from .learn.concepts.graphs import GraphConcepts as GraphConcepts
 from .learn.concepts.graphs import learn_graph_concepts as learn_graph_concepts
 from .learn.concepts.training import learn_concepts as learn_concepts
 from .learn.concepts.training import learn_reasoner as learn_reasoner
+from .learn.relations.learn import learn_relations as learn_relations
 from .learn.symbols.learner import learn_symbols as learn_symbols
 from .logic.lift import lift as lift
 from .logic.verdict import Comparison as Comparison
@@ -42,4 +43,3 @@ from .operations.predict import predict as predict
 from .operations.query import query as query
 from .operations.verify import verify as verify
 from .report.page import make_report as make_report
-from .learn.relations.learn import learn_relations as learn_relations
