@@ -13,6 +13,8 @@ from neurorules.nn.tnorms import Godel, TNorm, as_tnorm
 
 # Up to this many concepts, looking for the weakest literal first costs more than it saves.
 _FEW_CONCEPTS = 4
+_SATURATED = 40  # from here up, a sigmoid is exactly 1 even in double precision
+_CACHED = 2**17  # literals that a processor's cache holds at once
 
 
 class ConceptReasoner(nn.Module):
@@ -84,6 +86,40 @@ class ConceptReasoner(nn.Module):
         return self.tnorm.all(self.tnorm.implies(relevances, literals), dim=1)
 
 
+def run_rules(reasoner: ConceptReasoner, embeddings: Tensor, *truths: Tensor) -> list[Tensor]:
+    """The degrees of the rules for `embeddings`, on each of `truths`.
+
+    Among many classes the rules are too large to keep for the gradient. Where every concept is relevant,
+    only each rule's weakest literal is kept. The relevances' gradient is zero there, and is left unset.
+    """
+    is_large = reasoner.classes > reasoner.embedding_size and embeddings.shape[1] > _FEW_CONCEPTS
+    if not (is_large and type(reasoner.tnorm) is Godel and _all_relevant(reasoner, embeddings)):
+        rules = reasoner.rules(embeddings)
+        return [reasoner.execute(own, *rules) for own in truths]
+    hidden, last = _before_last_layer(reasoner.role_network, embeddings)
+    degrees = []
+    for own, weakest in zip(truths, _weakest_literals(last, hidden, torch.stack(truths)), strict=True):
+        roles = torch.sigmoid((hidden.take_along_dim(weakest[..., None], 1) * last.weight).sum(2) + last.bias)
+        degrees.append(1 - _falsity(own.gather(1, weakest), roles))
+    return degrees
+
+
+@torch.no_grad()
+def _all_relevant(reasoner: ConceptReasoner, embeddings: Tensor) -> bool:
+    """Among k concepts, a relevance's logit is at least (τ - 1) log k, less the spread of the scores."""
+    hidden, last = _before_last_layer(reasoner.relevance_network, embeddings)
+    spread = (hidden.amax(dim=1) - hidden.amin(dim=1)) @ last.weight.abs().T
+    return bool((reasoner.temperature - 1) * math.log(embeddings.shape[1]) - spread.max() > _SATURATED)
+
+
+@torch.no_grad()
+def _weakest_literals(last: nn.Linear, hidden: Tensor, truths: Tensor) -> Tensor:
+    """`truths` is (sets, batch, concepts). The result is a concept for each of (sets, batch, classes)."""
+    size = max(1, _CACHED // (hidden.shape[1] * last.out_features)) if hidden.is_cpu else len(hidden)
+    parts = zip(hidden.split(size), truths[..., None].split(size, dim=1), strict=True)
+    return torch.cat([_falsity(own, last(part).sigmoid()).max(dim=2).indices for part, own in parts], dim=1)
+
+
 def _godel_rules(truths: Tensor, roles: Tensor, relevances: Tensor) -> Tensor:
     """Equations 2 to 4 in fewer steps. Only a rule's weakest literal counts, so only it needs a gradient."""
     if roles.shape[1] > _FEW_CONCEPTS:
@@ -96,11 +132,22 @@ def _godel_rules(truths: Tensor, roles: Tensor, relevances: Tensor) -> Tensor:
 
 def _shortfall(truths: Tensor, roles: Tensor, relevances: Tensor) -> Tensor:
     """ψ ∧ ¬(φ ⇔ c): how far a relevant literal is from true."""
-    return relevances.minimum(roles.maximum(truths).minimum(1 - roles.minimum(truths)))
+    return relevances.minimum(_falsity(truths, roles))
 
 
-def _perceptron(size: int, outputs: int) -> nn.Module:
+def _falsity(truths: Tensor, roles: Tensor) -> Tensor:
+    """¬(φ ⇔ c)."""
+    return roles.maximum(truths).minimum(1 - roles.minimum(truths))
+
+
+def _perceptron(size: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(size, size), nn.LeakyReLU(), nn.Linear(size, outputs))
+
+
+def _before_last_layer(perceptron: nn.Sequential, embeddings: Tensor) -> tuple[Tensor, nn.Linear]:
+    first, activation, last = perceptron
+    assert isinstance(last, nn.Linear)
+    return activation(first(embeddings)), last
 
 
 def check_sizes(**sizes: object) -> None:

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from neurorules.errors import DataError, SettingError
-from neurorules.nn.reasoner import ConceptReasoner
+from neurorules.nn.reasoner import ConceptReasoner, run_rules
 
 TNORMS = ["godel", "product"]
 
@@ -85,3 +85,20 @@ def test_bad_input_names_the_argument(embeddings, truths, message):
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(SettingError, match=next(iter(setting))):
         ConceptReasoner(**{"embedding_size": 4, "classes": 2, **setting})
+
+
+@pytest.mark.parametrize(("temperature", "scale"), [(100, 1), (100, 1000), (30, 5), (1, 1), (-3, 1)])
+def test_rules_among_many_classes_give_the_layers_degrees_and_gradients(temperature, scale):
+    torch.manual_seed(2)
+    layer = ConceptReasoner(3, 70, temperature=temperature).double()
+    embeddings = (scale * torch.randn(40, 60, 3)).double().requires_grad_()
+    truths = [torch.rand(40, 60).double().requires_grad_() for _ in range(2)]
+    weights = torch.randn(2, 40, 70).double()
+
+    def with_gradients(degrees):
+        total = (weights * torch.stack(degrees)).sum()
+        wanted = [embeddings, *truths, *layer.parameters()]
+        return [*degrees, *torch.autograd.grad(total, wanted, materialize_grads=True)]
+
+    expected = with_gradients([layer(embeddings, own) for own in truths])
+    torch.testing.assert_close(with_gradients(run_rules(layer, embeddings, *truths)), expected)

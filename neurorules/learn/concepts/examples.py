@@ -23,7 +23,7 @@ from neurorules.models.concepts.arguments import (
 from neurorules.models.concepts.inputs import Inputs
 from neurorules.models.concepts.model import ConceptModel
 from neurorules.nn.encoders import ImageEncoder, RowEncoder
-from neurorules.nn.reasoner import ConceptReasoner
+from neurorules.nn.reasoner import ConceptReasoner, run_rules
 
 _SAMPLE = 2000
 _RIVAL_WEIGHT = 0.3
@@ -71,13 +71,12 @@ class Targets:
         wanted = self.values[batch]
         if self.classes is not None:
             wanted = functional.one_hot(wanted, self.outputs).float()
-        roles, relevances = reasoner.rules(embeddings)
-        degrees = reasoner.execute(truths, roles, relevances)
         if plain:
+            (degrees,) = run_rules(reasoner, embeddings, truths)
             return functional.binary_cross_entropy(degrees, wanted), degrees
         # Any rule that fails will do for a class that is not the example's, and a counterfactual would
         # then follow nonsense. So those rules are also tried on another example, where they should be right.
-        elsewhere = reasoner.execute(truths.detach().roll(1, 0), roles, relevances)
+        degrees, elsewhere = run_rules(reasoner, embeddings, truths, truths.detach().roll(1, 0))
         unsound = _RIVAL_WEIGHT * (elsewhere * (1 - wanted) * (1 - 2 * wanted.roll(1, 0))).mean()
         if self.classes is None or self.outputs == 2:
             return functional.binary_cross_entropy(degrees, wanted) + unsound, degrees
