@@ -35,8 +35,8 @@ from neurorules.learn.concepts.training import concept_examples
 from neurorules.learn.run import Run
 from neurorules.learn.training.loop import EarlyStopping, hold_out, seeded
 from neurorules.models.concepts.inputs import Inputs
-from neurorules.models.concepts.networks import Perception, evaluating
-from neurorules.nn.devices import as_device
+from neurorules.models.concepts.networks import Perception
+from neurorules.nn.devices import as_device, evaluating
 
 VARIANTS = (
     "program",

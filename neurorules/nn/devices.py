@@ -1,8 +1,10 @@
-"""Where a network runs."""
+"""Where a network runs, and in which mode."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import nn
@@ -26,6 +28,19 @@ def as_device(device: str | torch.device | None) -> torch.device:
 
 def device_of(module: nn.Module) -> torch.device:
     return next(module.parameters()).device
+
+
+@contextmanager
+def evaluating(network: nn.Module) -> Iterator[None]:
+    """A user may ask in the middle of training, so each part goes back to the mode that it had."""
+    modes = [(part, part.training) for part in network.modules()]
+    try:
+        with torch.no_grad():
+            network.eval()
+            yield
+    finally:
+        for part, training in modes:
+            part.training = training
 
 
 def under_torchrun() -> bool:

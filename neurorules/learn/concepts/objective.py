@@ -11,8 +11,8 @@ from torch.nn import functional
 from neurorules.learn.concepts.examples import ConceptExamples
 from neurorules.learn.concepts.settings import ConceptSettings
 from neurorules.models.concepts.inference import Inference
-from neurorules.models.concepts.networks import BATCH, Networks, Perception, evaluating
-from neurorules.nn.devices import device_of
+from neurorules.models.concepts.networks import BATCH, Networks, Perception
+from neurorules.nn.devices import device_of, evaluating
 
 _REASONER_WEIGHT = 0.1
 

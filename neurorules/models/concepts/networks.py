@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from torch import Tensor, nn
 from neurorules.models.concepts.inputs import Inputs
 from neurorules.models.encoders import InputForm, on_scale
 from neurorules.nn.backbone import ImageBackbone
-from neurorules.nn.devices import device_of
+from neurorules.nn.devices import device_of, evaluating
 from neurorules.nn.embedding import ConceptNetwork
 from neurorules.nn.encoders import RowEncoder
 from neurorules.nn.gate import GateScores
@@ -122,16 +121,3 @@ class GateOutput(nn.Module):
     def forward(self, inputs: Any) -> Tensor:
         scores = self.networks.read(self.networks.features(inputs)).scores
         return scores[:, self.target, self.classes].softmax(dim=1)
-
-
-@contextmanager
-def evaluating(network: nn.Module) -> Iterator[None]:
-    """A user may ask in the middle of training, so each part goes back to the mode that it had."""
-    modes = [(part, part.training) for part in network.modules()]
-    try:
-        with torch.no_grad():
-            network.eval()
-            yield
-    finally:
-        for part, training in modes:
-            part.training = training
