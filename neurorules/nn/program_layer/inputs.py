@@ -63,11 +63,9 @@ class Reader:
                 if len({getattr(column, "shape", None) for column in columns}) > 1:
                     listed = ", ".join(map(str, parts))
                     raise DataError(f"the items of [{listed}] cannot be stacked, because their shapes differ")
-                return (
-                    torch.stack(columns, 1)
-                    if torch.is_tensor(columns[0])
-                    else list(zip(*columns, strict=True))
-                )
+                if torch.is_tensor(columns[0]):
+                    return torch.stack(columns, 1)
+                return list(zip(*columns, strict=True))
         return [argument.text if isinstance(argument, String) else argument] * self.size
 
     def run(self, network: Callable[..., Any], calls: Sequence[Call]) -> list[tuple[Sequence[int], Any]]:

@@ -182,16 +182,12 @@ class ProgramLayer(nn.Module):
         return self._program if self.learned is None else self.learned.trained_program()
 
     def extra_repr(self) -> str:
-        parts = (
-            [textwrap.shorten(", ".join(map(str, self._queries)), 80, placeholder="...")]
-            if self._queries
-            else []
-        )
+        parts = [textwrap.shorten(", ".join(map(str, self._queries)), 80, placeholder="...")]
         if self._plan:
             parts.append(f"answers={len(self.answers)}, products={self._plan.circuit.product_count}")
         if self._planner.samples:
             parts.append(f"approximate=True, samples={self._planner.samples}")
-        return ", ".join(parts)
+        return ", ".join(filter(None, parts))
 
     @cached_property
     def _shaper(self) -> Shaper:

@@ -47,13 +47,9 @@ class Outputs:
 
     def column(self, own: Calls, items: Mapping[Item, Item]) -> Tensor:
         """The same for one example, whose calls need not have been asked for."""
-        if (known := self._single.get(kind := own.kind)) is None:
-            asked = (
-                zip(self._asked[kind].arguments, self._tables[kind], strict=True)
-                if kind in self._asked
-                else ()
-            )
-            known = self._single[kind] = dict(asked)
+        known = self._single.setdefault(kind := own.kind, {})
+        if not known and kind in self._asked:
+            known.update(zip(self._asked[kind].arguments, self._tables[kind], strict=True))
         calls = [renamed(call, items) for call in own.arguments]
         for call in calls:
             if call not in known:

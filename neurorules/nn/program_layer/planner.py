@@ -59,11 +59,11 @@ class _Cache:
 
     def __init__(self, capacity: int) -> None:
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._room = capacity
+        self._capacity = self._room = capacity
 
     def __reduce__(self) -> tuple[type[_Cache], tuple[int]]:
         """A copy, or a saved layer, starts with nothing."""
-        return _Cache, (self._room + sum(size for _, size in self._entries.values()),)
+        return _Cache, (self._capacity,)
 
     def get(self, key: Hashable) -> Any:
         if key not in self._entries:

@@ -28,7 +28,7 @@ class Budgets(NamedTuple):
 
     def trial(self) -> Budgets:
         """What an attempt may spend if there is another way to the answer."""
-        return Budgets(*(max(budget // 8, min(budget, 1)) for budget in self))
+        return Budgets(*(max(budget // 8, 1) for budget in self))
 
 
 class Plan(Protocol):
@@ -85,12 +85,10 @@ class CircuitPlan:
         self._places = {answer.args[-1]: place for place, answer in enumerate(roots)} if labelled else {}
 
     def __call__(self, table: Tensor, dtype: torch.dtype, labels: Sequence[Term] | None) -> Tensor:
+        if labels is None and not self.answers:
+            return table.new_empty(0, table.shape[1], dtype=dtype)
         if labels is None:
-            return (
-                self.circuit(table, dtype)
-                if self.answers
-                else table.new_empty(0, table.shape[1], dtype=dtype)
-            )
+            return self.circuit(table, dtype)
         picks = [self._places.get(label, len(self.answers)) for label in labels]
         return self.circuit(table, dtype, torch.tensor(picks, device=table.device))
 

@@ -78,9 +78,7 @@ class Shaper:
         self._mentioned = {node.name for node in nodes if isinstance(node, Struct) and node.args}
 
     def examples(self, texts: Iterable[Shape], names: Collection[str]) -> list[Example]:
-        free = (
-            [] if self._mentioned & _INSPECTING else [name for name in names if name not in self._mentioned]
-        )
+        free = () if self._mentioned & _INSPECTING else sorted(set(names) - self._mentioned)
         tensor = rf"\b({'|'.join(map(re.escape, free)) or '(?!)'})\((?:{_INDICES}\))?"
         pattern, ordered = re.compile(f"{_TEXT}|{tensor}"), bool(self._mentioned & _ORDERING)
         examples = [_example(text, pattern, ordered) for text in texts]

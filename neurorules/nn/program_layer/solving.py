@@ -67,9 +67,8 @@ class Solving:
         parts = [part for recipe in recipes for part in self._parts(recipe, buckets[recipe], places[recipe])]
         if all(route.is_ground for route in self._routes):
             order = np.argsort([index for part in parts for index in part.indices])
-            return torch.cat([part.logs[0] for part in parts])[
-                torch.as_tensor(order, device=self._like.device)
-            ]
+            logs = torch.cat([part.logs[0] for part in parts])
+            return logs[torch.as_tensor(order, device=logs.device)]
         solutions = {
             index: Solutions(self._examples[index], () if self._routes[index].is_ground else answers, column)
             for indices, answers, logs in parts
