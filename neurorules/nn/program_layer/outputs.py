@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from neurorules.nn.devices import evaluating
 from neurorules.nn.program_layer.arguments import Item, renamed
 from neurorules.nn.program_layer.evaluation import working_dtype
 from neurorules.nn.program_layer.inputs import Call, Sources
@@ -51,10 +51,12 @@ class Outputs:
         if not known and kind in self._asked:
             known.update(zip(self._asked[kind].arguments, self._tables[kind], strict=True))
         calls = [renamed(call, items) for call in own.arguments]
+        wants_gradient = torch.is_grad_enabled()
         for call in calls:
             if call not in known:
                 own.check(self._networks, self._labels)
-                with _evaluating(self._networks):
+                # Batch normalisation cannot train on one input.
+                with evaluating(self._networks), torch.set_grad_enabled(wants_gradient):
                     known[call] = self._predict([Calls(own.name, own.domain, {call: 0})])[0][0]
         return torch.cat([known[call] for call in calls])[:, None]
 
@@ -65,15 +67,3 @@ class Outputs:
         tables, dtype = predict(calls, reader, self._networks, working_dtype(reader.like.device))
         self.dtype = torch.promote_types(self.dtype, dtype)
         return [table.view(len(each.arguments), -1) for each, table in zip(calls, tables, strict=True)]
-
-
-@contextmanager
-def _evaluating(networks: nn.Module) -> Iterator[None]:
-    """Batch normalisation cannot train on one input."""
-    modes = {module: module.training for module in networks.modules()}
-    networks.eval()
-    try:
-        yield
-    finally:
-        for module, training in modes.items():
-            module.training = training

@@ -164,6 +164,20 @@ def test_a_long_list_is_sorted_in_its_likeliest_world(device):
     assert layer.solve([f"sorted({items}, Sorted)"])[0].best == {"Sorted": sorted(items)}
 
 
+def test_an_input_that_only_some_runs_meet_is_read_alone_and_keeps_its_gradient():
+    text = (
+        TOTAL
+        + "next(Xs, X) :- digit(X, N), nth0(N, Xs, Other), digit(Other, 0). :- use_module(library(lists))."
+    )
+    network = nn.Sequential(nn.BatchNorm1d(4), nn.Softmax(-1))
+    x = torch.randn(5, 4, requires_grad=True)
+
+    estimating(text, Method.RUN, network=network).solve([f"next({listed(range(4))}, x(4))"], x=x).backward()
+
+    assert x.grad.any(1).all()
+    assert network[0].training
+
+
 def test_a_query_that_has_a_small_circuit_stays_exact():
     x, query = distributions(8, 4), [f"total({listed(range(8))}, 11)"]
     layers = (
