@@ -1,4 +1,4 @@
-"""Compile times: beside ProbLog, as programs grow, and our diagram beside PySDD on the same formulas.
+"""Compile times: beside ProbLog, as programs grow, and our compiler beside PySDD on the same formulas.
 
 Times are processor time. Each measurement has a process of its own, which is ended after `--timeout`.
 """
@@ -125,7 +125,7 @@ def problog(text):
     return f"{time.process_time() - start:.2f} s"
 
 
-def diagram(text):
+def compiler(text):
     """From the ground formula to its probabilities. The memory is the peak of the whole process."""
     formula, roots = grounded(text)
     start = time.process_time()
@@ -211,9 +211,9 @@ def main():
     if arguments.part in (None, "growth"):
         print("Compiling and evaluating a ground formula")
         for family, size in [(chain, 1000), (chain, 10_000), (disjunction, 10_000), (disjunction, 100_000)]:
-            print(f"  {family.__name__} of {size:,}:", apart(6 * timeout, diagram, family(size)))
+            print(f"  {family.__name__} of {size:,}:", apart(6 * timeout, compiler, family(size)))
     if arguments.part in (None, "pysdd"):
-        print("Our diagram | PySDD in the same order | PySDD, minimising a balanced vtree")
+        print("Our compiler | PySDD in the same order | PySDD, minimising a balanced vtree")
         for name, text in {
             "2 digits, every sum, no carry rules": plain_addition(),
             "15 digits with carry": carry(15),
@@ -224,7 +224,7 @@ def main():
             "200 random rules over 30 facts": random_rules(200, 30),
         }.items():
             theirs = (apart(timeout, pysdd, text, minimise) for minimise in (False, True))
-            print(f"  {name}: {apart(timeout, diagram, text)}", *theirs, sep=" | ", flush=True)
+            print(f"  {name}: {apart(timeout, compiler, text)}", *theirs, sep=" | ", flush=True)
 
 
 if __name__ == "__main__":
