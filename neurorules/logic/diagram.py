@@ -1,7 +1,7 @@
 """Reduced ordered decision diagrams that branch on a whole annotated disjunction at once.
 
 A node is an integer, and equal functions are the same node. A variable is known by its level, and level 0
-is tested first. Nothing here recurses, because a diagram is as deep as it has variables.
+is tested first.
 """
 
 from __future__ import annotations
@@ -18,9 +18,19 @@ from neurorules.logic.weights import outcome_count
 NEVER = 0
 ALWAYS = 1
 
+# A diagram is as deep as it has variables. Recursion is quicker than a stack, but stops at this depth.
+_DEEPEST_CALL = 100
+
 
 class OutOfStepsError(Exception):
     """The diagram has used its `allowance`. Raise it and repeat the call: finished work is kept."""
+
+
+class _TooDeepError(Exception):
+    """These pairs of nodes have to be combined first, starting with the last."""
+
+    def __init__(self, pairs: list[tuple[int, int]]) -> None:
+        self.pairs = pairs
 
 
 class Diagram:
@@ -29,14 +39,21 @@ class Diagram:
     def __init__(self, sizes: Sequence[int]) -> None:
         self.sizes = sizes
         self.levels = [len(sizes), len(sizes)]
-        # Outcome to child, in order. Branches to NEVER are left out, so a wide disjunction stays cheap.
-        self.branches: list[dict[int, int]] = [{}, {}]
         self.steps = 0
         self.allowance = 0
         self.folded = 0  # operands that the latest conjunction or disjunction has taken in
+        # A key starts with the level. With two outcomes, their children follow, and there is no dictionary.
+        self._keys: list[tuple[int, ...]] = [(), ()]
+        self._branches: dict[int, dict[int, int]] = {}
         self._nodes: dict[tuple[int, ...], int] = {}
-        self._combined: tuple[dict[tuple[int, int], int], ...] = ({}, {})
+        self._combined: tuple[dict[int, int], ...] = ({}, {})
         self._negated = {NEVER: ALWAYS, ALWAYS: NEVER}
+
+    def branches(self, node: int) -> dict[int, int]:
+        """Outcome to child, in order. Those to NEVER are left out, so a wide disjunction stays cheap."""
+        if node in self._branches:
+            return self._branches[node]
+        return {outcome: child for outcome, child in enumerate(self._keys[node][1:]) if child}
 
     def outcome(self, level: int, outcome: int) -> int:
         """True where the variable at `level` has that outcome."""
@@ -54,7 +71,7 @@ class Diagram:
             node = pending.pop()
             if node in negated:
                 continue
-            branches, level = self.branches[node], self.levels[node]
+            branches, level = self.branches(node), self.levels[node]
             if missing := [child for child in branches.values() if child not in negated]:
                 pending += (node, *missing)
                 continue
@@ -66,12 +83,12 @@ class Diagram:
 
     def reachable(self, roots: Iterable[int]) -> list[int]:
         """The inner nodes, children first: a node is always made after its children."""
-        seen: set[int] = set()
+        seen = {NEVER, ALWAYS}
         pending = list(roots)
         while pending:
             if (node := pending.pop()) not in seen:
                 seen.add(node)
-                pending += self.branches[node].values()
+                pending += self.branches(node).values()
         return sorted(seen - {NEVER, ALWAYS})
 
     def spend(self, steps: int) -> None:
@@ -84,10 +101,17 @@ class Diagram:
             return NEVER
         if len(branches) == self.sizes[level] and len(children := set(branches.values())) == 1:
             return children.pop()
-        node = self._nodes.setdefault((level, *branches, *branches.values()), len(self.levels))
-        if node == len(self.levels):
-            self.levels.append(level)
-            self.branches.append(branches)
+        if self.sizes[level] == 2:
+            return self._named((level, branches.get(0, NEVER), branches.get(1, NEVER)))
+        node = self._named((level, *branches, *branches.values()))
+        self._branches[node] = branches
+        return node
+
+    def _named(self, key: tuple[int, ...]) -> int:
+        node = self._nodes.setdefault(key, len(self._keys))
+        if node == len(self._keys):
+            self.levels.append(key[0])
+            self._keys.append(key)
         return node
 
     def _fold(self, absorbing: int, nodes: Iterable[int]) -> int:
@@ -107,42 +131,60 @@ class Diagram:
 
     def _combine(self, absorbing: int, first: int, second: int) -> int:
         """Conjunction where `absorbing` is NEVER, and disjunction where it is ALWAYS."""
+        pending = [(first, second)]
+        while pending:
+            try:
+                node = self._descend(absorbing, *pending[-1], _DEEPEST_CALL)
+                pending.pop()
+            except _TooDeepError as error:
+                pending += error.pairs
+        return node
+
+    def _descend(self, absorbing: int, first: int, second: int, depth: int) -> int:
         if first > second:
             first, second = second, first
         if first <= ALWAYS or first == second:
             return absorbing if first == absorbing else second
-        combined, pending = self._combined[absorbing], [(first, second)]
-        while pending:
-            if (pair := pending[-1]) in combined:
-                pending.pop()
-                continue
-            level, operands = self._split(absorbing, *pair)
-            branches, waiting = {}, len(pending)
-            for outcome, low, high in operands:
-                if low > high:
-                    low, high = high, low
-                if low <= ALWAYS or low == high:
-                    child = absorbing if low == absorbing else high
-                elif (child := combined.get((low, high), -1)) < 0:
-                    pending.append((low, high))
-                if child:
-                    branches[outcome] = child
-            if len(pending) == waiting:
-                self.spend(len(operands) or 1)
-                combined[pending.pop()] = self._node(level, branches)
-        return combined[first, second]
+        combined, pair = self._combined[absorbing], first << 32 | second
+        if (node := combined.get(pair)) is not None:
+            return node
+        if not depth:
+            raise _TooDeepError([(first, second)])
+        upper, lower = self._keys[first], self._keys[second]
+        if upper[0] > lower[0]:
+            upper, lower, first, second = lower, upper, second, first
+        if self.sizes[level := upper[0]] == 2:  # nearly all the time goes here
+            beside = lower if level == lower[0] else (level, second, second)
+            left = self._descend(absorbing, upper[1], beside[1], depth - 1)
+            right = self._descend(absorbing, upper[2], beside[2], depth - 1)
+            self.spend(2 if left and right else 1)
+            node = left if left == right else self._named((level, left, right))
+        else:
+            node = self._descend_wide(absorbing, first, second, depth - 1)
+        combined[pair] = node
+        return node
 
-    def _split(self, absorbing: int, upper: int, lower: int) -> tuple[int, list[tuple[int, int, int]]]:
-        """The first variable of two nodes, and what they become under each outcome that can matter."""
-        if self.levels[upper] > self.levels[lower]:
-            upper, lower = lower, upper
-        level, above = self.levels[upper], self.branches[upper]
+    def _descend_wide(self, absorbing: int, upper: int, lower: int, depth: int) -> int:
+        operands, branches = self._split(absorbing, upper, lower), {}
+        try:
+            for outcome, above, below in operands:
+                if child := self._descend(absorbing, above, below, depth):
+                    branches[outcome] = child
+        except _TooDeepError as error:  # or else this node is split again for each of its outcomes
+            error.pairs[:0] = [(above, below) for _, above, below in reversed(operands)]
+            raise
+        self.spend(len(operands) or 1)
+        return self._node(self.levels[upper], branches)
+
+    def _split(self, absorbing: int, upper: int, lower: int) -> list[tuple[int, int, int]]:
+        """Each outcome of the upper node's variable that can matter, and what both nodes become under it."""
+        level, above = self.levels[upper], self._branches[upper]
         if level < self.levels[lower]:
             outcomes = range(self.sizes[level]) if absorbing else above
-            return level, [(outcome, above.get(outcome, NEVER), lower) for outcome in outcomes]
-        beside = self.branches[lower]
+            return [(outcome, above.get(outcome, NEVER), lower) for outcome in outcomes]
+        beside = self._branches[lower]
         shared = sorted(above.keys() | beside.keys() if absorbing else above.keys() & beside.keys())
-        return level, [(outcome, above.get(outcome, NEVER), beside.get(outcome, NEVER)) for outcome in shared]
+        return [(outcome, above.get(outcome, NEVER), beside.get(outcome, NEVER)) for outcome in shared]
 
 
 class DiagramBuilder:

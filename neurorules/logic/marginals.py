@@ -39,24 +39,25 @@ def log_marginals(
         return [math.log(each) if each else -math.inf for each in outcome_probabilities(formula, variable)]
 
     race = OrderRace(formula, roots, evidence, budget, names)
-    if builder := race.try_quickly():
-        *joint, of_evidence = _evaluate(builder, list(map(log_weights, builder.order)))
-        return joint, of_evidence
-    import numpy as np
+    if (builder := race.try_quickly()) is None:
+        import numpy as np
 
-    from neurorules.logic.circuit import log_probabilities
-    from neurorules.logic.circuit.compiler import finish_compiling
+        from neurorules.logic.circuit import Circuit, log_probabilities
+        from neurorules.logic.circuit.compiler import first_success
 
-    circuit = finish_compiling(race, reused=False)
-    weights = np.fromiter(chain.from_iterable(map(log_weights, circuit.variables)), dtype=np.float64)
-    logs, total = log_probabilities(circuit, weights)
-    return logs.tolist(), float(total)
+        if isinstance(found := first_success(race, reused=False), Circuit):
+            weights = np.fromiter(chain.from_iterable(map(log_weights, found.variables)), dtype=np.float64)
+            logs, total = log_probabilities(found, weights)
+            return logs.tolist(), float(total)
+        builder = found
+    *joint, of_evidence = _evaluate(builder, list(map(log_weights, builder.order)))
+    return joint, of_evidence
 
 
 def _evaluate(builder: DiagramBuilder, weights: Sequence[Sequence[float]]) -> list[float]:
     diagram, logs = builder.diagram, {NEVER: -math.inf, ALWAYS: 0.0}
     for node in diagram.reachable(builder.results):
-        own, branches = weights[diagram.levels[node]], diagram.branches[node]
+        own, branches = weights[diagram.levels[node]], diagram.branches(node)
         logs[node] = log_sum([own[outcome] + logs[child] for outcome, child in branches.items()])
     return [min(logs[node], 0.0) for node in builder.results]
 

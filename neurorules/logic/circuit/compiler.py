@@ -51,18 +51,17 @@ def compile_circuit(
     With `reused`, a small circuit counts for more than a quick one. Raises `LimitError` once both methods
     have used `budget` steps. Its message takes the predicate from `names`.
     """
-    return finish_compiling(OrderRace(formula, roots, evidence, budget, names), reused=reused)
-
-
-def finish_compiling(race: OrderRace, *, reused: bool) -> Circuit:
-    result = race.try_first_order() or _first_success(race, Eliminator(race), reused)
+    result = first_success(OrderRace(formula, roots, evidence, budget, names), reused=reused)
     if isinstance(result, Circuit):
         return result
     return flatten(result.diagram, result.order, result.results)
 
 
-def _first_success(race: OrderRace, eliminator: Eliminator, reused: bool) -> Circuit | DiagramBuilder:
+def first_success(race: OrderRace, *, reused: bool) -> Circuit | DiagramBuilder:
     """The methods take turns, so that neither takes much longer than the other would have."""
+    if builder := race.try_first_order():
+        return builder
+    eliminator = Eliminator(race)
     for steps in [race.trial] if reused else [race.trial // 8, race.trial // 2, race.trial]:
         rows = _ROWS_PER_TRIAL_STEP * steps
         if not reused and eliminator.plan(rows) <= rows and (circuit := eliminator.run()):
@@ -70,7 +69,9 @@ def _first_success(race: OrderRace, eliminator: Eliminator, reused: bool) -> Cir
         if builder := race.try_each_order(steps):
             return builder
     estimate = eliminator.plan(_ROWS_PER_STEP * race.budget)
-    if reused and (builder := race.follow_leader(_STEPS_PER_REUSED_ROW * estimate)):
+    # An elimination that passes the budget has wasted about as long as a third of the steps take.
+    before = min(estimate / _ROWS_PER_TRIAL_STEP, race.budget / 3)
+    if builder := race.follow_leader(_STEPS_PER_REUSED_ROW * estimate if reused else before):
         return builder
     while estimate < math.inf:
         if circuit := eliminator.run():

@@ -17,6 +17,8 @@ _Score: TypeAlias = Callable[[_Neighbours, int, bool], tuple[float, ...]]
 
 _WIDEST = 40
 _RESTARTS = 20
+# Where this many orders are all far too costly, so are the others.
+_MOST_FAILURES = 7
 # Planning for one variable takes about as long as this many rows.
 _ROWS_PER_PLANNED_VARIABLE = 1000
 # How many more rows a table has for each atom that awaits a rule, and for each one in a cycle.
@@ -45,14 +47,17 @@ class Plan:
                 self._neighbours[variable].update(other for other in scope if other != variable)
         self._directed = _directed_atoms(model)
         self._scores = _scores(self._neighbours)
-        self._spent = 0
+        self._spent = self._failures = 0
 
     def improve(self, patience: float) -> None:
         """Try orders for half the time that the best one would take, or that `patience` rows would."""
-        while 2 * self._spent <= min(self.rows, patience) and (score := next(self._scores, None)):
+        while 2 * self._spent <= min(self.rows, patience):
+            if self._failures == _MOST_FAILURES or (score := next(self._scores, None)) is None:
+                return
             self._spent += _ROWS_PER_PLANNED_VARIABLE * len(self._neighbours) + 1
             if (order := self._greedy(score)) is not None and (rows := self._estimate(order)) < self.rows:
                 self.order, self.rows = order, rows
+            self._failures += self.order is None
 
     def discard(self) -> None:
         """Forget the best order. `improve` goes on with those that it has not tried."""
