@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 import io
 import signal
 import sys
@@ -52,7 +50,7 @@ class _Commands(click.Group):
             formatter.write_dl(list(_COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        with warnings.catch_warnings(), _rarely_collecting():
+        with warnings.catch_warnings():
             warnings.simplefilter("default", NeurorulesWarning)
             warnings.showwarning = _show_warning
             try:
@@ -70,19 +68,6 @@ class _Commands(click.Group):
                 note("interrupted")
                 raise click.exceptions.Exit(130) from None
         raise click.exceptions.Exit(2)
-
-
-@contextmanager
-def _rarely_collecting() -> Iterator[None]:
-    """Imports make many objects and no garbage, and the end of the process needs no search for any."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(100_000, *thresholds[1:])
-    atexit.unregister(gc.freeze)
-    atexit.register(gc.freeze)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 @contextmanager

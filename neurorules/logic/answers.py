@@ -6,13 +6,16 @@ import math
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from neurorules.errors import LimitError, ProgramError
 from neurorules.language.parser import parse_term
 from neurorules.language.syntax import Struct, variables
 from neurorules.words import counted
+
+if TYPE_CHECKING:
+    from neurorules.logic.most_probable import Explanation
 
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"| (?:mod|rem|div|rdiv|xor|is|as) |\w+|\S""")
 _DIGITS = 10
@@ -50,56 +53,6 @@ def decimal(log_probability: float) -> str:
         return f"{math.exp(log_probability):.{_DIGITS}g}"
     exponent, fraction = divmod(round(log_probability / math.log(10), _DIGITS - 1), 1)
     return f"{10**fraction:.{_DIGITS - 2}g}e{int(exponent)}"
-
-
-@dataclass(frozen=True)
-class Pick:
-    """The outcome of one probabilistic fact or rule, such as `burglary` or `\\+earthquake`.
-
-    With `by_rule` it says whether a rule fires, should its body hold. The `decisive` picks settle the query
-    and the evidence; the others are just at their likeliest.
-    """
-
-    literal: str
-    probability: float
-    line: int
-    by_rule: bool
-    decisive: bool
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """The likeliest outcome of all the choices behind a query, among those that make it true.
-
-    Its probability is conditional on the evidence.
-    """
-
-    log_probability: float
-    picks: tuple[Pick, ...]
-
-    @property
-    def probability(self) -> float:
-        return from_log(self.log_probability)
-
-    def as_dict(self) -> dict[str, Any]:
-        return {
-            "probability": self.probability,
-            "log_probability": self.log_probability,
-            "picks": [asdict(pick) for pick in self.picks],
-        }
-
-    def __str__(self) -> str:
-        if not self.picks:
-            return "holds whatever is chosen"
-        lines = [f"most probable explanation ({decimal(self.log_probability)}):"]
-        decisive = [pick for pick in self.picks if pick.decisive]
-        width = max((len(pick.literal) for pick in decisive), default=0)
-        for pick in decisive:
-            place = ("rule" if pick.by_rule else "fact") + (f" on line {pick.line}" if pick.line else "")
-            lines.append(f"  {pick.literal:<{width}}  {pick.probability:<8.6g}  {place}")
-        if others := len(self.picks) - len(decisive):
-            lines.append(f"  and the likeliest outcome of {counted(others, 'other choice')}")
-        return "\n".join(lines)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

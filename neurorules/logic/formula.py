@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from neurorules.language.syntax import Struct, Term
 
@@ -85,8 +85,7 @@ class Group:
     conditional: bool = False
 
 
-@dataclass(frozen=True)
-class Formula:
+class Formula(NamedTuple):
     """`nodes[0]` is unused and `nodes[TRUE]` is the empty conjunction."""
 
     nodes: tuple[FormulaNode, ...]

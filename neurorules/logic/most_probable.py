@@ -3,19 +3,72 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
 from neurorules.language.program import Program
 from neurorules.language.syntax import chain, negation
-from neurorules.logic.answers import Explanation, Pick, spelt
+from neurorules.logic.answers import decimal, from_log, spelt
 from neurorules.logic.circuit import compile_circuit, log_probabilities, log_weights
 from neurorules.logic.circuit.inference import World, most_probable_world
 from neurorules.logic.formula import And, Fixed, Formula, Group, Ref
 from neurorules.logic.weights import remainder
+from neurorules.words import counted
 
 # Each pick that is tried costs a pass over the circuit.
 _MOST_PICKS_TRIED = 200
+
+
+@dataclass(frozen=True)
+class Pick:
+    """The outcome of one probabilistic fact or rule, such as `burglary` or `\\+earthquake`.
+
+    With `by_rule` it says whether a rule fires, should its body hold. The `decisive` picks settle the query
+    and the evidence; the others are just at their likeliest.
+    """
+
+    literal: str
+    probability: float
+    line: int
+    by_rule: bool
+    decisive: bool
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The likeliest outcome of all the choices behind a query, among those that make it true.
+
+    Its probability is conditional on the evidence.
+    """
+
+    log_probability: float
+    picks: tuple[Pick, ...]
+
+    @property
+    def probability(self) -> float:
+        return from_log(self.log_probability)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "probability": self.probability,
+            "log_probability": self.log_probability,
+            "picks": [asdict(pick) for pick in self.picks],
+        }
+
+    def __str__(self) -> str:
+        if not self.picks:
+            return "holds whatever is chosen"
+        lines = [f"most probable explanation ({decimal(self.log_probability)}):"]
+        decisive = [pick for pick in self.picks if pick.decisive]
+        width = max((len(pick.literal) for pick in decisive), default=0)
+        for pick in decisive:
+            place = ("rule" if pick.by_rule else "fact") + (f" on line {pick.line}" if pick.line else "")
+            lines.append(f"  {pick.literal:<{width}}  {pick.probability:<8.6g}  {place}")
+        if others := len(self.picks) - len(decisive):
+            lines.append(f"  and the likeliest outcome of {counted(others, 'other choice')}")
+        return "\n".join(lines)
 
 
 def most_probable_explanation(

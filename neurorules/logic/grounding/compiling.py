@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache, reduce
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from neurorules.language.goals import COLLECTORS
 from neurorules.language.notation import AGGREGATE
@@ -160,8 +159,7 @@ def _outside_local_scopes(goals: list[Value]) -> Iterator[Value]:
             yield goal
 
 
-@dataclass(frozen=True)
-class BodyCompiler:
+class BodyCompiler(NamedTuple):
     """Compiles goals that stand in a clause of the predicate `owner`."""
 
     database: Predicates

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 from types import MappingProxyType
 from typing import NamedTuple
@@ -27,8 +26,7 @@ NO_INPUTS: Mapping[Signature, Iterable[Struct]] = MappingProxyType({})
 _TRUTH_VALUES: dict[Term, bool | None] = {Struct("true"): True, Struct("false"): False, Struct("none"): None}
 
 
-@dataclass(frozen=True)
-class Grounding:
+class Grounding(NamedTuple):
     """For each goal, its instances in the order of their first proofs, and where each is true.
 
     A ground goal always has its entry, which is `FALSE` if nothing proves it.
@@ -130,8 +128,7 @@ class Literal(NamedTuple):
         return self.atom if self.positive else negation(self.atom)
 
 
-@dataclass(frozen=True)
-class Questions:
+class Questions(NamedTuple):
     """`answers` has one entry for each query, as in `Grounding`. `evidence` refers to what was observed,
     so the reference of an atom that was seen to be false is already negated.
     """
