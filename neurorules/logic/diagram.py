@@ -53,7 +53,8 @@ class Diagram:
         """Outcome to child, in order. Those to NEVER are left out, so a wide disjunction stays cheap."""
         if node in self._branches:
             return self._branches[node]
-        return {outcome: child for outcome, child in enumerate(self._keys[node][1:]) if child}
+        _, left, right = self._keys[node]
+        return {0: left, 1: right} if left and right else {0: left} if left else {1: right}
 
     def outcome(self, level: int, outcome: int) -> int:
         """True where the variable at `level` has that outcome."""
@@ -81,15 +82,15 @@ class Diagram:
             negated[node], negated[opposite] = opposite, node
         return negated[root]
 
-    def reachable(self, roots: Iterable[int]) -> list[int]:
-        """The inner nodes, children first: a node is always made after its children."""
-        seen = {NEVER, ALWAYS}
+    def reachable(self, roots: Iterable[int]) -> dict[int, dict[int, int]]:
+        """The inner nodes with their branches, children first: a node is always made after its children."""
+        found: dict[int, dict[int, int]] = {}
         pending = list(roots)
         while pending:
-            if (node := pending.pop()) not in seen:
-                seen.add(node)
-                pending += self.branches(node).values()
-        return sorted(seen - {NEVER, ALWAYS})
+            if (node := pending.pop()) > ALWAYS and node not in found:
+                found[node] = self.branches(node)
+                pending += found[node].values()
+        return {node: found[node] for node in sorted(found)}
 
     def spend(self, steps: int) -> None:
         if self.steps >= self.allowance:

@@ -13,9 +13,7 @@ from neurorules.logic.formula import And, Choice, Fixed, Formula, Group, Or, Ref
 _NEARLY_CERTAIN = -1e-200
 
 
-def merge_independent(
-    formula: Formula, asked: Sequence[Ref]
-) -> tuple[Formula, dict[int, tuple[float, ...]]]:
+def merge_independent(formula: Formula, asked: Sequence[Ref]) -> tuple[Formula, dict[int, tuple[float, ...]]]:
     """A formula in which `asked` has the same distribution, for `Fixed` weights.
 
     Each new group comes with the log probabilities that it holds and that it fails. Its own are a stand-in.

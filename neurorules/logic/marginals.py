@@ -56,8 +56,8 @@ def log_marginals(
 
 def _evaluate(builder: DiagramBuilder, weights: Sequence[Sequence[float]]) -> list[float]:
     diagram, logs = builder.diagram, {NEVER: -math.inf, ALWAYS: 0.0}
-    for node in diagram.reachable(builder.results):
-        own, branches = weights[diagram.levels[node]], diagram.branches(node)
+    for node, branches in diagram.reachable(builder.results).items():
+        own = weights[diagram.levels[node]]
         logs[node] = log_sum([own[outcome] + logs[child] for outcome, child in branches.items()])
     return [min(logs[node], 0.0) for node in builder.results]
 

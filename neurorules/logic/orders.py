@@ -14,7 +14,7 @@ from neurorules.logic.graph import Graph, Variable
 
 _FIRST_STEPS, _FIRST_STEPS_PER_EDGE = 10_000, 4
 # A small formula is worth about as long as importing NumPy takes, which the other ways need.
-_SMALL_GRAPH, _GLANCE_STEPS, _QUICK_STEPS = 1000, 2000, 20_000
+_SMALL_GRAPH, _GLANCE_STEPS, _QUICK_STEPS = 1000, 3000, 30_000
 _TRIAL_SHARE, _TRIAL_STEPS_PER_EDGE = 32, 12
 
 
@@ -51,7 +51,7 @@ class OrderRace:
             return self.try_first_order()
         if self.graph.cycles:  # the orders differ little here
             return self.follow_leader(_QUICK_STEPS)
-        return self.try_each_order(_GLANCE_STEPS) or self.follow_leader(_QUICK_STEPS // 2)
+        return self.try_each_order(_GLANCE_STEPS) or self.follow_leader(_QUICK_STEPS)
 
     def try_each_order(self, steps: int) -> DiagramBuilder | None:
         for builder in chain(list(self._builders), map(self._enter, self._orders)):

@@ -86,8 +86,8 @@ def flatten(diagram: Diagram, order: Sequence[Variable], results: Sequence[int])
     first_weights = dict(zip(levels, bounds, strict=False))
     names = {NEVER: 0, ALWAYS: 1} | {node: name for name, node in enumerate(nodes, bounds[-1])}
     sums: Sums = {}
-    for node in nodes:
-        first, branches = first_weights[diagram.levels[node]], diagram.branches(node)
+    for node, branches in nodes.items():
+        first = first_weights[diagram.levels[node]]
         sums[names[node]] = [(first + outcome, names[child]) for outcome, child in branches.items()]
     variables = tuple(order[level] for level in levels)
     return lay_out(variables, _indices(bounds), sums, [names[node] for node in results])

@@ -27,7 +27,7 @@ from neurorules.logic.orders import OrderRace
 # The budget allows elimination this many rows for each step, which is about as much memory.
 _ROWS_PER_STEP = 3
 # In the time of one step for each variable order, elimination makes about this many rows.
-_ROWS_PER_TRIAL_STEP = 100
+_ROWS_PER_TRIAL_STEP = 40
 # A plan's estimate knows nothing of the rows that cannot occur, so it may be far too high.
 _OVERESTIMATE = 100
 # A diagram that is evaluated many times is worth this many steps for each row that it saves.

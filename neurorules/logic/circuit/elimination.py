@@ -11,6 +11,7 @@ The pass back is that of Darwiche, "A differential approach to inference in Baye
 from __future__ import annotations
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -150,7 +151,22 @@ class Elimination:
             raise OutOfStepsError
 
     def _join_all(self, tables: list[_Table], eliminated: int | None) -> _Table:
-        """The smallest first, so that a large table is gone through once."""
+        """In a cycle, the largest takes in the others: two large ones multiply their derivations."""
+        by_scope: dict[frozenset[int], list[_Table]] = defaultdict(list)
+        for table in tables:
+            by_scope[table.scope].append(table)
+        if len(by_scope) < 3 or not any(table.sources for table in tables):
+            return self._join_smallest_first(tables, eliminated)
+        tables = [self._join_smallest_first(own, None) if own[1:] else own[0] for own in by_scope.values()]
+        joined, *others = sorted(tables, key=lambda table: -len(table.states))
+        while others:
+            new_variables = [len(table.scope - joined.scope) for table in others]
+            nearest = others.pop(new_variables.index(min(new_variables)))
+            joined = self._join(nearest, joined, None if others else eliminated)
+        return joined
+
+    def _join_smallest_first(self, tables: list[_Table], eliminated: int | None) -> _Table:
+        """So a large table is gone through once."""
         while len(tables) < 2:
             tables.append(self._conditional(Conditional((), [(ONE,)])))
         ties = count()

@@ -17,13 +17,14 @@ _Score: TypeAlias = Callable[[_Neighbours, int, bool], tuple[float, ...]]
 
 _WIDEST = 40
 _RESTARTS = 20
-# Where this many orders are all far too costly, so are the others.
-_MOST_FAILURES = 7
+# Where this many orders all need over this share of the most rows, the others will do little better.
+_MOST_FAILURES, _HOPELESS_SHARE = 7, 0.1
 # Planning for one variable takes about as long as this many rows.
 _ROWS_PER_PLANNED_VARIABLE = 1000
 # How many more rows a table has for each atom that awaits a rule, and for each one in a cycle.
 _OPEN_ATOM, _IN_CYCLE = 1.5, 1.7
-_SHARED_ATOM = 1.2
+# How many more pairs a join has for each atom that both sides derive.
+_SHARED_ATOM, _SHARED_DIRECTED = 1.2, 2.4
 # Two atoms of a directed cycle can each derive the other or not.
 _DIRECTED_PAIR = 1.25
 _TRUE = frozenset([HOLDS])
@@ -57,7 +58,7 @@ class Plan:
             self._spent += _ROWS_PER_PLANNED_VARIABLE * len(self._neighbours) + 1
             if (order := self._greedy(score)) is not None and (rows := self._estimate(order)) < self.rows:
                 self.order, self.rows = order, rows
-            self._failures += self.order is None
+            self._failures += self.rows > _HOPELESS_SHARE * self._most_rows
 
     def discard(self) -> None:
         """Forget the best order. `improve` goes on with those that it has not tried."""
@@ -101,15 +102,22 @@ class Plan:
         for variable, others in order.items():
             own = tables.pop(variable)
             rules = sum(own[1:], own[0])
-            largest = heapq.nlargest(2, own, key=self._derivations)
-            # Most rows are those in which the atoms that both sides derive are true.
-            skew = _SHARED_ATOM ** len(largest[0].keys() & largest[-1].keys()) if len(own) > 1 else 1
-            joined = max(self._derivations(rules), skew * math.prod(map(self._derivations, largest)))
+            joined = self._derivations(rules)
+            # A variable's own recursive rules join one at a time, so they multiply nothing.
+            sides = own[1:] if self.model.recursive.intersection(rules) else own
+            if len(sides) > 1:
+                joined = max(joined, self._pairs(*heapq.nlargest(2, sides, key=self._derivations)))
             rows += joined * self._values([variable, *others])
             if others:
                 left = Counter({atom: count for atom, count in rules.items() if atom in others})
                 tables[min(others, key=places.__getitem__)].append(left)
         return rows
+
+    def _pairs(self, left: Counter[int], right: Counter[int]) -> float:
+        """Most rows are those in which the atoms that both sides derive are true."""
+        shared = left.keys() & right.keys()
+        skew = math.prod(_SHARED_DIRECTED if atom in self._directed else _SHARED_ATOM for atom in shared)
+        return skew * self._derivations(left) * self._derivations(right)
 
     def _values(self, variables: Iterable[int]) -> int:
         return math.prod(len(self.model.domains[variable]) for variable in variables)

@@ -1,4 +1,5 @@
 import itertools
+import math
 import random
 
 import numpy as np
@@ -95,6 +96,25 @@ def test_a_two_way_grid_of_six_by_six_fits_in_a_tenth_of_the_budget():
     formula, root = two_way_grid(6)
     circuit = compile_circuit(formula, [root, -root], budget=400_000, reused=False)
     assert results(circuit, formula)[:2].sum() == pytest.approx(1)
+
+
+def test_six_people_who_all_influence_each_other_fit_in_a_fortieth_of_the_budget():
+    sketch, people, stress, influence = Sketch(), 6, 0.3, 0.2
+    smokes = [sketch.reserve() for _ in range(people)]
+    for atom in smokes:
+        others = (sketch.all(other, sketch.fact(influence)) for other in smokes if other != atom)
+        sketch.define(atom, sketch.fact(stress), *others)
+
+    def exactly(smokers, among):
+        spared = ((1 - stress) * (1 - influence) ** smokers) ** (among - smokers)
+        return math.comb(among, smokers) * everybody(smokers) * spared
+
+    def everybody(among):
+        return 1 - sum(exactly(fewer, among) for fewer in range(among))
+
+    expected = sum(count / people * exactly(count, people) for count in range(people + 1))
+    circuit = compile_circuit(sketch.formula, smokes, budget=100_000, reused=False)
+    assert results(circuit, sketch.formula)[:-1] == pytest.approx([expected] * people)
 
 
 def test_all_marginals_of_a_long_chain_share_one_pass():
