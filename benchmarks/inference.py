@@ -1,6 +1,6 @@
 """How `query` scales beside ProbLog and pgmpy, how good its estimates are, and how soon it refuses a runaway.
 
-python benchmarks/inference.py [sweep] [pgmpy] [estimates] [refusals] [compare]
+python benchmarks/inference.py [sweep] [small] [pgmpy] [estimates] [refusals] [compare]
 
 Times are the CPU seconds of whole commands. Every answer is checked.
 """
@@ -21,13 +21,16 @@ import neurorules as nr
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parent / "examples" / "inference"
 PROBLOG_LIMIT = 10
+SMALL_PAIRS = 9
 BACK_ENDS = {"sdd": "ProbLog, SDD", "ddnnf": "ProbLog, d-DNNF"}
 OURS = "neurorules"
 FAMILIES = {
-    "smokers, people": (programs.smokers, (5, 8, 12, 15, 30)),
+    "smokers, people": (programs.smokers, (5, 8, 12, 15, 40)),
+    "smokers, all friends": (programs.smokers_all_friends, (4, 5, 6, 7)),
     "one-way grid, side": (programs.grid, (4, 6, 7, 8, 14)),
     "two-way grid, side": (programs.two_way_grid, (3, 4, 5, 6, 8)),
-    "random graph, nodes": (programs.random_graph, (8, 14, 18, 30)),
+    "random graph, nodes": (programs.random_graph, (8, 18, 30, 50, 60)),
+    "triangle, nodes": (programs.triangle, (6, 7, 8, 9)),
     "Bayesian network, nodes": (programs.network, (10, 20, 30, 60, 500, 1000)),
     "hidden Markov model, steps": (programs.hidden_markov, (5, 10, 20, 200, 1000)),
     "facts": (programs.facts, (100, 3000, 10_000, 100_000)),
@@ -85,8 +88,6 @@ def beside_problog(name: str, case: Case, peers: Peers, stopped: dict[str, Run])
 
 def sweep(options: argparse.Namespace, peers: Peers) -> None:
     print_header("program", OURS, *BACK_ENDS.values(), "our MB")
-    for name in ("alarm.pl", "roads.pl"):
-        beside_problog(f"`{name}`", Case((EXAMPLES / name).read_text()), peers, {})
     results = {}
     for family, (make, sizes) in FAMILIES.items():
         stopped: dict[str, Run] = {}
@@ -112,7 +113,7 @@ def draw(results: dict[str, dict[int, dict[str, Run]]], path: Path) -> None:
     matplotlib.use("agg")
     from matplotlib import pyplot, ticker
 
-    figure, axes = pyplot.subplots(2, 4, figsize=(13, 6), layout="constrained", sharey=True)
+    figure, axes = pyplot.subplots(2, 5, figsize=(15, 6), layout="constrained", sharey=True)
     for axis, (family, sizes) in zip(axes.flat, results.items(), strict=True):
         for tool, colour, marker in zip(
             (OURS, *BACK_ENDS.values()), ("black", "C0", "C1"), "osD", strict=True
@@ -129,6 +130,17 @@ def draw(results: dict[str, dict[int, dict[str, Run]]], path: Path) -> None:
     figure.supylabel(f"CPU seconds (▲ stopped at {PROBLOG_LIMIT})")
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
     figure.savefig(path, dpi=90)
+
+
+def small(*_: object) -> None:
+    """The difference is less than the noise of one run, so the two commands take turns."""
+    print_header("small program", OURS, "ProbLog", "median ratio")
+    for name in ("alarm.pl", "roads.pl"):
+        files = {name: (EXAMPLES / name).read_text()}
+        commands = f"-m neurorules query {name}", f"-m problog {name}"
+        pairs = [[run(command, files).seconds for command in commands] for _ in range(SMALL_PAIRS)]
+        medians = (f"{statistics.median(own):.3f}" for own in zip(*pairs, strict=True))
+        print_row(f"`{name}`", *medians, f"{statistics.median(ours / theirs for ours, theirs in pairs):.2f}")
 
 
 def pgmpy(_: argparse.Namespace, peers: Peers) -> None:
@@ -194,7 +206,7 @@ def compare(*_: object) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (sweep, pgmpy, estimates, refusals, compare)}
+    parts = {part.__name__: part for part in (sweep, small, pgmpy, estimates, refusals, compare)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--peers", type=Path, help="a file that keeps the other tools' runs, to resume from")

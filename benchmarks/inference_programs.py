@@ -57,9 +57,9 @@ def spread(starts: dict, edges: list[tuple], *, two_way: bool = False) -> dict:
     return {node: np.unpackbits(worlds).astype(bool) for node, worlds in reached.items()}
 
 
-def smokers(people: int) -> Case:
-    """Friends influence each other. There are 1.4 friendships for each person, and everybody is queried."""
-    pairs = connected_pairs(people, round(1.4 * people))
+def smokers(people: int, friendships_each: float = 1.4) -> Case:
+    """Friends influence each other, and everybody is queried."""
+    pairs = connected_pairs(people, round(friendships_each * people))
     text = lines(
         (f"person(p{n})." for n in range(people)),
         (f"friend(p{a}, p{b}). friend(p{b}, p{a})." for a, b in pairs),
@@ -75,6 +75,26 @@ def smokers(people: int) -> Case:
         edges = [(*ends, 0.2) for pair in pairs for ends in (pair, pair[::-1])]
         smokes = spread(dict.fromkeys(range(people), 0.3), edges)
         return {f"smokes(p{n})": smokes[n][smokes[1]].mean() for n in range(people)}
+
+    return Case(text, reference, SIMULATION_ERROR)
+
+
+def smokers_all_friends(people: int) -> Case:
+    return smokers(people, (people - 1) / 2)
+
+
+def triangle(nodes: int) -> Case:
+    """Whether a random graph has a triangle. No elimination order suits it."""
+    pairs = list(itertools.combinations(range(nodes), 2))
+    text = lines(
+        (f"0.3::edge({a}, {b})." for a, b in pairs),
+        "triangle :- edge(X, Y), edge(Y, Z), edge(X, Z). query(triangle).",
+    )
+
+    def reference() -> dict[str, float]:
+        edge = dict(zip(pairs, np.random.default_rng(0).random((len(pairs), WORLDS)) < 0.3, strict=True))
+        found = [edge[a, b] & edge[b, c] & edge[a, c] for a, b, c in itertools.combinations(range(nodes), 3)]
+        return {"triangle": np.any(found, axis=0).mean()}
 
     return Case(text, reference, SIMULATION_ERROR)
 
