@@ -7,7 +7,8 @@ import math
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeAlias
+from itertools import chain
+from typing import NamedTuple, TypeAlias
 
 from neurorules.logic.circuit.factors import HOLDS, FactorGraph, Rule
 
@@ -16,18 +17,38 @@ _Neighbours: TypeAlias = dict[int, set[int]]
 _Score: TypeAlias = Callable[[_Neighbours, int, bool], tuple[float, ...]]
 
 _WIDEST = 40
-_RESTARTS = 20
+_RESTARTS = 100
 # Where this many orders all need over this share of the most rows, the others will do little better.
-_MOST_FAILURES, _HOPELESS_SHARE = 7, 0.1
+_MOST_FAILURES, _HOPELESS_SHARE = 11, 0.1
 # Planning for one variable takes about as long as this many rows.
 _ROWS_PER_PLANNED_VARIABLE = 1000
 # How many more rows a table has for each atom that awaits a rule, and for each one in a cycle.
 _OPEN_ATOM, _IN_CYCLE = 1.5, 1.7
 # How many more pairs a join has for each atom that both sides derive.
-_SHARED_ATOM, _SHARED_DIRECTED = 1.2, 2.4
-# Two atoms of a directed cycle can each derive the other or not.
-_DIRECTED_PAIR = 1.25
+_SHARED_ATOM, _SHARED_DIRECTED = 1.2, 1.75
+# In a directed cycle, it is each arc that adds rows.
+_ARC, _PASSES = 1.27, 6
 _TRUE = frozenset([HOLDS])
+
+
+class _Contents(NamedTuple):
+    """How many of each atom's rules a table holds, and which atom of a directed cycle could derive which.
+
+    An arc leads from an atom to its source, or to None where it needs none.
+    """
+
+    rules: Counter[int]
+    arcs: set[tuple[int, int | None]]
+
+    def joined(self, other: _Contents) -> _Contents:
+        return _Contents(self.rules + other.rules, self.arcs | other.arcs)
+
+    def without(self, variable: int) -> _Contents:
+        heads = [head for head, source in self.arcs if source == variable]
+        sources = [source for head, source in self.arcs if head == variable]
+        arcs = {arc for arc in self.arcs if variable not in arc}
+        arcs.update((head, source) for head in heads for source in sources if head != source)
+        return _Contents(Counter({atom: n for atom, n in self.rules.items() if atom != variable}), arcs)
 
 
 class Plan:
@@ -93,41 +114,46 @@ class Plan:
     def _estimate(self, order: _Neighbours) -> float:
         """A join has a row for each value of its variables, and each way in which its sides derive atoms."""
         places = {variable: place for place, variable in enumerate(order)}
-        # For each variable, how many of each atom's rules are in its own factors, then in each table it gets.
-        tables: dict[int, list[Counter[int]]] = {variable: [Counter()] for variable in order}
+        # For each variable, its own factors, and then each table that it gets.
+        tables = {variable: [_Contents(Counter(), set())] for variable in order}
         for rule in self.model.factors:
             if isinstance(rule, Rule) and rule.head is not None:
-                tables[min(rule.scope, key=places.__getitem__)][0][rule.head] += 1
+                own = tables[min(rule.scope, key=places.__getitem__)][0]
+                own.rules[rule.head] += 1
+                if rule.head in self._directed:
+                    own.arcs.add((rule.head, rule.through))
         rows = 0.0
         for variable, others in order.items():
-            own = tables.pop(variable)
-            rules = sum(own[1:], own[0])
-            joined = self._derivations(rules)
-            # A variable's own recursive rules join one at a time, so they multiply nothing.
-            sides = own[1:] if self.model.recursive.intersection(rules) else own
-            if len(sides) > 1:
-                joined = max(joined, self._pairs(*heapq.nlargest(2, sides, key=self._derivations)))
-            rows += joined * self._values([variable, *others])
+            own, *sides = tables.pop(variable)
+            # In a cycle its own rules join last, one at a time. They multiply nothing, but each is a pass.
+            is_last = not self.model.recursive.isdisjoint(own.rules)
+            sides = sorted(sides if is_last else [own, *sides], key=self._derivations)
+            whole, pairs = sides.pop() if sides else own, 0.0
+            for side in reversed(sides):
+                whole, pairs = whole.joined(side), max(pairs, self._pairs(whole, side))
+            if is_last and whole is not own:
+                whole = whole.joined(own)
+            passes = _PASSES if own.arcs else 1
+            rows += max(pairs, passes * self._derivations(whole)) * self._values([variable, *others])
             if others:
-                left = Counter({atom: count for atom, count in rules.items() if atom in others})
-                tables[min(others, key=places.__getitem__)].append(left)
+                tables[min(others, key=places.__getitem__)].append(whole.without(variable))
         return rows
 
-    def _pairs(self, left: Counter[int], right: Counter[int]) -> float:
+    def _pairs(self, left: _Contents, right: _Contents) -> float:
         """Most rows are those in which the atoms that both sides derive are true."""
-        shared = left.keys() & right.keys()
-        skew = math.prod(_SHARED_DIRECTED if atom in self._directed else _SHARED_ATOM for atom in shared)
+        shared = (left.rules.keys() & right.rules.keys()) - self._directed
+        linked = set(chain(*left.arcs)).intersection(chain(*right.arcs)) - {None}
+        skew = _SHARED_ATOM ** len(shared) * _SHARED_DIRECTED ** len(linked)
         return skew * self._derivations(left) * self._derivations(right)
 
     def _values(self, variables: Iterable[int]) -> int:
         return math.prod(len(self.model.domains[variable]) for variable in variables)
 
-    def _derivations(self, rules: Counter[int]) -> float:
-        """How many rows a table that has so many of each atom's rules needs for each value."""
-        recursive = self.model.recursive.intersection(rules)
-        awaiting = sum(count < self.model.rule_counts[a] for a, count in rules.items() if a not in recursive)
-        pairs = math.comb(len(self._directed & recursive), 2)
-        return _OPEN_ATOM**awaiting * _IN_CYCLE ** len(recursive) * _DIRECTED_PAIR**pairs
+    def _derivations(self, table: _Contents) -> float:
+        """How many rows the table needs for each value of its variables."""
+        recursive, counts = self.model.recursive.intersection(table.rules), self.model.rule_counts
+        awaiting = sum(count < counts[atom] for atom, count in table.rules.items() if atom not in recursive)
+        return _OPEN_ATOM**awaiting * _IN_CYCLE ** len(recursive - self._directed) * _ARC ** len(table.arcs)
 
 
 def _directed_atoms(model: FactorGraph) -> set[int]:
