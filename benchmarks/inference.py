@@ -29,7 +29,7 @@ FAMILIES = {
     "smokers, all friends": (programs.smokers_all_friends, (4, 5, 6, 7)),
     "one-way grid, side": (programs.grid, (4, 6, 7, 8, 14)),
     "two-way grid, side": (programs.two_way_grid, (3, 4, 5, 6, 8)),
-    "random graph, nodes": (programs.random_graph, (8, 18, 30, 50, 60)),
+    "random graph, nodes": (programs.random_graph, (8, 18, 30, 40, 46, 49)),
     "triangle, nodes": (programs.triangle, (6, 7, 8, 9)),
     "Bayesian network, nodes": (programs.network, (10, 20, 30, 60, 500, 1000)),
     "hidden Markov model, steps": (programs.hidden_markov, (5, 10, 20, 200, 1000)),

@@ -117,6 +117,8 @@ class Eliminator:
 
     def _model(self, roots: Sequence[Ref]) -> FactorGraph | None:
         graph, evidence, weights = self._race.graph, self._race.evidence, self._writer.weights
+        if len(roots) == 1 and not evidence:  # as evidence, it rules rows out and needs no pass back
+            roots, evidence = (), roots
         with suppress(NonlinearRecursionError):
             return FactorGraph(graph, roots, evidence, weights)
         try:
@@ -145,6 +147,8 @@ class Eliminator:
                 plan.discard()
                 del self._writer
                 return None
+            if not plan.model.roots:  # a lone root has become the evidence
+                found = [total] * len(roots)
             values.update(zip(roots, found, strict=True))
             rows_left = elimination.rows_left
         return self._writer.circuit(
