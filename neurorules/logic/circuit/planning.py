@@ -26,7 +26,7 @@ _ROWS_PER_PLANNED_VARIABLE = 1000
 _OPEN_ATOM, _IN_CYCLE = 1.5, 1.7
 # How many more pairs a join has for each atom that both sides derive.
 _SHARED_ATOM, _SHARED_DIRECTED = 1.2, 1.75
-# In a directed cycle, it is each arc that adds rows.
+# In a directed cycle, each arc adds rows, and the rules of one variable take about this many passes.
 _ARC, _PASSES = 1.27, 6
 _TRUE = frozenset([HOLDS])
 

@@ -78,6 +78,20 @@ def test_elimination_agrees_with_a_diagram_on_probabilistic_rules(case):
     assert results(eliminated(*case), case[0]) == pytest.approx(expected, abs=1e-12)
 
 
+@given(st.randoms(use_true_random=False))
+def test_elimination_agrees_with_a_diagram_on_directed_graphs(rng):
+    sketch = Sketch()
+    nodes = [sketch.reserve() for _ in range(rng.randint(3, 6))]
+    for node in nodes:
+        links = (sketch.all(other, sketch.fact(0.4)) for other in rng.sample(nodes, 3))
+        sketch.define(node, *links, *[sketch.fact(0.3)] * (rng.random() < 0.5))
+    roots, evidence = nodes[: rng.randint(1, 2)], rng.choice([(), (nodes[2],), (-nodes[2],)])
+    builder = OrderRace(sketch.formula, roots, evidence, BUDGET, {}).follow_leader(BUDGET)
+    expected = results(flatten(builder.diagram, builder.order, builder.results), sketch.formula)
+    found = results(eliminated(sketch.formula, roots, evidence), sketch.formula)
+    assert found == pytest.approx(expected, abs=1e-12)
+
+
 def test_a_two_way_grid_agrees_with_a_search_in_every_world():
     formula, root = two_way_grid(2)
     assert results(eliminated(formula, [root]), formula)[0] == pytest.approx(1 - (1 - 0.9**2) ** 2)
