@@ -78,6 +78,7 @@ def test_elimination_agrees_with_a_diagram_on_probabilistic_rules(case):
     assert results(eliminated(*case), case[0]) == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.slow
 @given(st.randoms(use_true_random=False))
 def test_elimination_agrees_with_a_diagram_on_directed_graphs(rng):
     sketch = Sketch()
