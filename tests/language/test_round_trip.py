@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from problog.logic import Constant, Var
 from problog.program import PrologString
@@ -46,7 +46,7 @@ def shape_of_ours(term):
             for item in reversed(items):
                 shape = (".", shape_of_ours(item), shape)
             return shape
-    name = term.name if term.args and term.name in ("\\+", "\\", "\\=") else spell(term.name).strip("'")
+    name = term.name if (term.name, len(term.args)) == ("\\", 1) else spell(term.name).strip("'")
     return (name, *map(shape_of_ours, term.args))
 
 
@@ -63,6 +63,7 @@ def as_problog_reads(text):
 
 @pytest.mark.slow
 @given(trees.terms)
+@example(Struct("\\", (Variable("X"), Variable("X"))))
 @settings(max_examples=150)
 def test_problog_reads_what_we_print_as_the_same_tree(term):
     assert as_problog_reads(str(Struct("f", (term,)))) == shape_of_ours(term)

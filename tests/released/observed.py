@@ -1,6 +1,7 @@
 """What a user can observe of the package: signatures, members, flags, JSON keys and seeded results.
 
 `python -m tests.released.observed` writes them to `recorded/`. Run it on a release only.
+`seeded_in_older_torch.json` has the release's results under torch 2.4, where they differ.
 """
 
 import contextlib

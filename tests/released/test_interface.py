@@ -81,9 +81,20 @@ def test_a_command_keeps_its_status_and_json_keys(name, released):
     assert (current["status"], losses(released["keys"], current["keys"])) == (released["status"], [])
 
 
+def draws_as_older_torch():
+    """Between 2.4 and 2.14, torch changed how it draws a large integer, which seeds the batches."""
+    import torch
+
+    generator = torch.Generator().manual_seed(1)
+    return torch.randint(2**31, (), generator=generator).item() == 1791095845
+
+
 @pytest.mark.slow
 @recorded("seeded")
 def test_a_seed_gives_the_released_result(name, released):
+    if draws_as_older_torch():
+        older = json.loads((observed.RECORDED / "seeded_in_older_torch.json").read_text())
+        released = older.get(name, released)
     current = observed.SEEDED[name]()
     for key, value in released.items():
         # Processors differ in their last bits, and training enlarges the difference.

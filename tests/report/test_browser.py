@@ -25,7 +25,7 @@ def visit(browser, shared_context, tmp_path):
         opened.append(
             page := browser.new_page(offline=True, **settings) if settings else shared_context.new_page()
         )
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: faults.append(message.text))
         page.on("request", lambda asked: asked.url == path.as_uri() or faults.append(asked.url))
         page.goto(path.as_uri())
