@@ -115,26 +115,29 @@ class _Writer:
     def rules(self, known: Known, noted: Sequence[Noted]) -> list[Clause]:
         clauses = [self._clause((label,), [goal], "known") for label, goal in known.goals]
         unknown = [negation(goal) for _, goal in known.goals]
-        cases = [case for case, _ in noted]
-        resolved = [_resolved(case, cases[:place]) for place, case in enumerate(cases)]
-        if not known.goals and _is_one_sided(cases) and any(own and own[1] for own in resolved):
-            return self._one_sided(noted)
+        # A case that can never apply gets no rule, so no other may yield to it.
+        cases: list[Case] = []
+        notes, resolved = [], []
+        for case, note in noted:
+            if found := _resolved(case, cases):
+                cases.append(case)
+                notes.append(note)
+                resolved.append(found)
+        if not known.goals and _is_one_sided(cases) and any(needs for _, needs in resolved):
+            return self._one_sided(list(map(Noted, cases, notes)))
         stages = [list(group) for _, group in groupby(range(len(cases)), lambda i: cases[i].classes)]
         helpers: dict[int, Struct] = {}
-        bodies: dict[int, list[Term]] = {}
-        for place, own in enumerate(resolved):
-            if own is not None:
-                bodies[place] = [*self._goals(own[0]), *unknown]
-                for stage in stages:
-                    if blockers := [own[1][i] for i in stage if i in own[1]]:
-                        uses = sum(not other[1].keys().isdisjoint(stage) for other in resolved if other)
-                        inline = blockers[0] if len(blockers) == 1 and uses < 2 else None
-                        blocker = self._blocker(cases, place, stage, inline, helpers)
-                        bodies[place].append(negation(blocker))
+        bodies = [[*self._goals(literals), *unknown] for literals, _ in resolved]
+        for place, (_, needs) in enumerate(resolved):
+            for stage in stages:
+                if blockers := [needs[i] for i in stage if i in needs]:
+                    uses = sum(not other.keys().isdisjoint(stage) for _, other in resolved)
+                    inline = blockers[0] if len(blockers) == 1 and uses < 2 else None
+                    bodies[place].append(negation(self._blocker(cases, place, stage, inline, helpers)))
         for stage in stages:
             classes, helper = cases[stage[0]].classes, helpers.get(stage[0])
-            for place in filter(bodies.__contains__, stage):
-                body, note = list(dict.fromkeys(bodies[place])), noted[place].note
+            for place in stage:
+                body, note = list(dict.fromkeys(bodies[place])), notes[place]
                 clauses.append(
                     _noted(rule(helper, body), note) if helper else self._clause(classes, body, note)
                 )

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import neurorules as nr
@@ -47,6 +47,7 @@ def case_lists(draw):
 @pytest.mark.slow
 @settings(max_examples=60)
 @given(case_lists(), st.integers(0, 100))
+@example((2, [Case((Literal(0),), (1,)), Case((Literal(0), Literal(3)), (0,)), Case((), (1,))]), 0)
 def test_a_written_program_gives_each_world_to_its_first_case(drawn, seed):
     (classes, cases), random = drawn, np.random.default_rng(seed)
     seen = evidence(WORLDS, np.arange(16) % classes)
