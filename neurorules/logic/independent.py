@@ -56,6 +56,9 @@ def merge_independent(formula: Formula, asked: Sequence[Ref]) -> tuple[Formula, 
 
 
 def log_sum(terms: Sequence[float]) -> float:
+    if len(terms) == 2:  # as in most nodes of a diagram
+        low, high = terms if terms[0] < terms[1] else terms[::-1]
+        return high if low == -math.inf else high + math.log1p(math.exp(low - high))
     peak = max(terms, default=-math.inf)
     return peak if peak == -math.inf else peak + math.log(sum([math.exp(term - peak) for term in terms]))
 

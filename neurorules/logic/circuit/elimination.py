@@ -68,6 +68,7 @@ class Elimination:
         flagged = model.rule_counts.keys() - model.recursive
         self._shifts = self._allot({v: width + (v in flagged) for v, width in self._widths.items()}, _BITS)
         self._source_shifts = self._allot(dict.fromkeys(model.recursive, 1), _BITS // 2, first=1)
+        self._source_type = np.min_scalar_type(1 << max(self._source_shifts.values(), default=0))
 
     def _allot(self, widths: dict[int, int], bits: int, first: int = 0) -> dict[int, int]:
         """The lowest bit of each variable's field. Variables that meet in a table do not overlap."""
@@ -136,7 +137,7 @@ class Elimination:
         rows += [(state | derived, rule.fires, source) for state in holding]
         states, values, sources = np.array(rows, dtype=np.int64).T
         awaited = {head: self._model.rule_counts[head] - 1}
-        columns = {head: sources.astype(np.int32)} if is_recursive else {}
+        columns = {head: sources.astype(self._source_type)} if is_recursive else {}
         return _Table(frozenset(rule.scope), states, values.astype(np.int32), 0, awaited, columns)
 
     def _flag(self, atom: int) -> int:
@@ -233,12 +234,12 @@ class Elimination:
         if not sources:
             return
         shifts = self._source_shifts
-        sets = np.array(list(sources.values()), dtype=np.int32)
+        sets = np.stack(list(sources.values()))
         for row, atom in enumerate(sources):
             if atom in shared:
                 sets |= sets[row] * (sets >> shifts[atom] & 1)
         gone = 1 << shifts[eliminated] if eliminated in shifts else 0
-        sets &= ~np.array([[1 << shifts[atom] | gone] for atom in sources], dtype=np.int32)
+        sets &= ~np.array([[1 << shifts[atom] | gone] for atom in sources], dtype=sets.dtype)
         sources.update(zip(sources, np.where(sets & _DERIVED, _DERIVED, sets), strict=True))
 
     def _pass_back(self, total: _Table) -> dict[_Table, tuple[Indices, int]]:
