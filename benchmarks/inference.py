@@ -22,6 +22,7 @@ HERE = Path(__file__).parent
 EXAMPLES = HERE.parent / "examples" / "inference"
 PROBLOG_LIMIT = 10
 SMALL_PAIRS = 9
+OWN_MEGABYTES = 70  # a child's peak of memory starts at that of this process
 BACK_ENDS = {"sdd": "ProbLog, SDD", "ddnnf": "ProbLog, d-DNNF"}
 OURS = "neurorules"
 FAMILIES = {
@@ -82,16 +83,20 @@ def beside_problog(name: str, case: Case, peers: Peers, stopped: dict[str, Run])
         else:
             pairs = (line.strip().rpartition(":") for line in theirs.output.splitlines())
             check(found["probabilities"], {atom: float(value) for atom, _, value in pairs}, 1e-7)
-    print_row(name, *runs.values(), f"{ours.megabytes:.0f}")
+    print_row(name, *runs.values(), f"{ours.megabytes:.0f}" if ours.megabytes > OWN_MEGABYTES else "")
     return runs
 
 
 def sweep(options: argparse.Namespace, peers: Peers) -> None:
-    print_header("program", OURS, *BACK_ENDS.values(), "our MB")
+    print_header("program", OURS, *BACK_ENDS.values(), f"our MB, if over {OWN_MEGABYTES}")
     results = {}
     for family, (make, sizes) in FAMILIES.items():
         stopped: dict[str, Run] = {}
-        results[family] = {n: beside_problog(f"{family}: {n:,}", make(n), peers, stopped) for n in sizes}
+        results[family] = {}
+        for size in sizes:
+            if make is programs.random_graph:  # a larger one can be easier
+                stopped.clear()
+            results[family][size] = beside_problog(f"{family}: {size:,}", make(size), peers, stopped)
     finished, unfinished = [], 0
     for ours, *theirs in (runs.values() for sizes in results.values() for runs in sizes.values()):
         best = min((each.seconds for each in theirs if not each.has_failed), default=None)
@@ -118,16 +123,18 @@ def draw(results: dict[str, dict[int, dict[str, Run]]], path: Path) -> None:
         for tool, colour, marker in zip(
             (OURS, *BACK_ENDS.values()), ("black", "C0", "C1"), "osD", strict=True
         ):
-            points = [(size, runs[tool].seconds) for size, runs in sizes.items() if not runs[tool].has_failed]
-            axis.plot(*zip(*points, strict=True), color=colour, marker=marker, markersize=4, label=tool)
-            if over := [size for size, runs in sizes.items() if runs[tool].is_over]:
-                beyond = [*points[-1:], (over[0], PROBLOG_LIMIT)]
-                axis.plot(*zip(*beyond, strict=True), ":", color=colour, marker="^", markevery=[-1])
-        axis.set(title=family, xscale="log", yscale="log")
+            points = {
+                size: PROBLOG_LIMIT if runs[tool].is_over else runs[tool].seconds
+                for size, runs in sizes.items()
+                if runs[tool].is_over or not runs[tool].has_failed
+            }
+            axis.plot(list(points), list(points.values()), color=colour, marker=marker, ms=4, label=tool)
+        axis.axhline(PROBLOG_LIMIT, color="grey", linestyle=":")
+        axis.set(title=family, xscale="log" if max(sizes) > 10 * min(sizes) else "linear", yscale="log")
         axis.set_xticks(list(sizes), [f"{size:,}" for size in sizes], fontsize=8)
         axis.xaxis.set_minor_locator(ticker.NullLocator())
         axis.yaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
-    figure.supylabel(f"CPU seconds (▲ stopped at {PROBLOG_LIMIT})")
+    figure.supylabel(f"CPU seconds (stopped at {PROBLOG_LIMIT})")
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
     figure.savefig(path, dpi=90)
 
