@@ -25,8 +25,8 @@ from neurorules.tabular.rows import Rows
 _MOST_CONCEPTS = 96
 _EMBEDDING = 8
 _CONTEXT = 48
-_BATCH = 96
-_MOST_STEPS = 500
+_BATCH = 32
+_MOST_STEPS = 450
 _MOST_EPOCHS = 60
 # Steps times the concepts and classes of each: wide tasks get fewer steps.
 _BUDGET = 3e5
@@ -95,7 +95,7 @@ def train_network(space: ConceptSpace, rng: np.random.Generator, run: Run) -> tu
     batches = torch.from_numpy(rng.choice(len(shares), (steps, min(_BATCH, 2 * count)), p=shares))
     with seeded(int(rng.integers(2**63)), where), _one_thread():
         model = _Model(len(chosen), len(targets)).float().to(where)
-        trainer = Trainer(model, torch.optim.Adam(model.parameters(), _LEARNING_RATE))
+        trainer = Trainer(model, torch.optim.Adam(model.parameters(), _LEARNING_RATE, fused=True))
         for step in trainer.steps("Training the network", steps, run):
             trainer.scale_rates(min(1, 2 * (1 - step / steps)))
             degrees = model(inputs[batches[step]].to(where).float())
