@@ -10,7 +10,7 @@ from scipy import sparse
 
 from neurorules.learn.arguments.genome import Genome, Path, inputs_of
 from neurorules.learn.arguments.inputs import Candidates, Input
-from neurorules.learn.arguments.training import WEIGHT_DECAY, Batch, TrainingRows
+from neurorules.learn.arguments.training import BIN_DECAY, WEIGHT_DECAY, Batch, TrainingRows
 
 _SCREENED_INPUTS = 1000
 _SCREENED_ROWS = 3000
@@ -119,7 +119,8 @@ class EdgeScorer:
             gradient, overlap = totals[:, 0], totals[:, 2:]
             curvature = np.maximum(column.squares @ sums[:, 1], 0)
             unexplained = curvature - np.einsum("ij,ij->i", overlap @ self._inverse, overlap)
-            gains = gradient**2 / (2 * (np.maximum(unexplained, 1e-3 * curvature) + WEIGHT_DECAY))
+            decay = np.where(column.is_bin, BIN_DECAY, WEIGHT_DECAY)
+            gains = gradient**2 / (2 * (np.maximum(unexplained, 1e-3 * curvature) + decay))
             if place in signs.by_column:
                 gains *= signs.allowed(self._genome, target, column.inputs, -gradient)
             best = int(np.argmax(gains if beside else gains * column.stands_alone))

@@ -99,6 +99,7 @@ class Candidates:
         self.squares = self.table**2
         # Alone, a negated category says nothing that the category does not.
         self.stands_alone = np.array([each.shape != "is_not" for each in self.inputs], dtype=bool)
+        self.is_bin = np.array([each.shape == "between" for each in self.inputs], dtype=bool)
 
     @property
     def fine_steps(self) -> list[int]:

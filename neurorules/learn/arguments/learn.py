@@ -53,7 +53,7 @@ def learn(examples: Examples, settings: ArgumentSettings, run: Run) -> Learned[A
         if LINES not in limits.forms:
             evolve(search, seeds, score, settings, run.jobs, advance)
         if settings.sparsity is None:
-            score = search.relaxed(score, validated)
+            score = search.relaxed(score, validated, roomy=settings.max_edges is not None)
         found = search.front()
         if len(sample) < len(training):
             found = train(training_rows(training, limits), [each.genome for each in found])

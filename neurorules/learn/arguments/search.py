@@ -25,6 +25,7 @@ from neurorules.learn.tables import Examples
 _UNPAID_EDGES = 30
 _SHARPENING_ROUNDS = 12
 _RELAXATIONS = 10
+_ROOMY_PRICE = 0.5
 _LEAST_SAVING = 1.0
 
 ISLAND_SIZE = 12
@@ -104,17 +105,26 @@ class GraphSearch:
             inputs=len(catalogue),
         )
 
-    def relaxed(self, score: Score, size: int | None) -> Score:
+    def relaxed(self, score: Score, size: int | None, *, roomy: bool) -> Score:
         """With a lower λ, if the graph that it chooses has a likelihood that pays for its extra edges.
 
         Where one class is rare, most edges that help to rank the rows correct next to none of them.
-        A `size` from cross-validation counts for more than the likelihood.
+        A `size` from cross-validation counts for more than the likelihood. It is `roomy` where the user
+        named a limit: edges are then cheaper, unless none pays in full, as on pure noise.
         """
         price = edge_nats(len(self.breeder.catalogue))
         scores = [replace(score, sparsity=score.sparsity / 2**step) for step in range(_RELAXATIONS)]
-        if size is not None:
-            return min(scores, key=lambda each: abs(self.best(each).edges - size))
-        return min(scores, key=lambda each: (best := self.best(each)).loss + price * best.edges)
+
+        def paying(price: float) -> Score:
+            return min(scores, key=lambda each: (best := self.best(each)).loss + price * best.edges)
+
+        if size is None:
+            chosen = paying(price)
+        else:
+            chosen = min(scores, key=lambda each: abs(self.best(each).edges - size))
+        if roomy and self.best(chosen).edges:
+            return min(chosen, paying(_ROOMY_PRICE * price), key=lambda each: each.sparsity)
+        return chosen
 
     def greedy(self) -> list[Individual]:
         """Forward selection: keep adding whatever saves the most loss for each edge that it takes."""

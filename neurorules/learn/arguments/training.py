@@ -22,6 +22,8 @@ WEIGHT_DECAY = 0.02
 # A fuzzy input varies less than one that is 0 or 1, and needs a larger weight for the same effect.
 FUZZY_DECAY = 0.003
 BIAS_DECAY = 0.002
+# Among so many bins, one will fence in a few stray rows. That takes a large weight, which must cost more.
+BIN_DECAY = 1.0
 # In a linear graph, a slope across a whole range is shallow, so a sharp boundary takes large weights.
 # Its crisp inputs are many small effects on few rows, and are held back.
 _LINEAR_SCALE, _LINEAR_WEIGHT_DECAY = 1 / 8, 2.0
@@ -168,7 +170,9 @@ class Batch:
             self.owners[place, slot], self.start[place, slot] = gene.target[0], genome[gene]
             if gene.inputs:
                 self.sources[place, slot, :width] = examples.degrees(gene.inputs, patterns.first)
-                if any(each.fuzzy for each in gene.inputs):
+                if any(each.shape == "between" for each in gene.inputs):
+                    self.decay[place, slot] = BIN_DECAY
+                elif any(each.fuzzy for each in gene.inputs):
                     self.decay[place, slot] = FUZZY_DECAY
             elif not gene.via:
                 self.sources[place, slot], self.decay[place, slot] = 1, BIAS_DECAY

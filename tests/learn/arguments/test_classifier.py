@@ -142,8 +142,25 @@ def test_a_missing_cell_can_be_the_argument():
     assert [each.definition for each in fit(gaps, TANGLE == 0).graph_.inputs] == ["\\+ c(_)"]
 
 
-def test_noise_earns_no_edge():
-    assert fit(BITS, np.random.default_rng(5).random(400) < 0.2).graph_.edge_count == 0
+@pytest.mark.parametrize("max_edges", [None, 20])
+def test_noise_earns_no_edge(max_edges):
+    labels = np.random.default_rng(5).random(400) < 0.2
+    assert fit(BITS, labels, max_edges=max_edges).graph_.edge_count == 0
+
+
+def test_a_named_limit_lets_in_edges_that_pay_less():
+    odds = (BITS - 0.5) @ np.linspace(1.5, 0.2, 20)
+    labels = odds + np.random.default_rng(0).logistic(size=400) > 0
+    settings = {"objective": "likelihood", "generations": 0, "max_depth": 1, "max_joint": 1}
+    usual, named = (fit(BITS, labels, max_edges=limit, **settings).graph_ for limit in (None, 20))
+    assert usual.edge_count < named.edge_count <= 20
+
+
+def test_two_stray_rows_get_no_bin_of_their_own():
+    table = NUMBERS[["a"]]
+    strays = table.a.sort_values().index[200:202]
+    labels = (table.a > 50) | table.index.isin(strays)
+    assert fit(table, labels, objective="likelihood", numeric=["thresholds", "bins"]).graph_.edge_count == 1
 
 
 @pytest.mark.parametrize("scale", [1e-30, 1e-312, 1e305])
