@@ -14,11 +14,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import rules_peer_models as peers
-from rules_common import SEEDS, Results, table_head, table_row
+from rules_common import SEEDS, Results, as_examples, table_head, table_row
 from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
 import neurorules as nr
+from neurorules.formats.tables import as_table, encode, infer_vocabulary
+from neurorules.learn.rules.binarise import binarise
+from neurorules.learn.run import Run
 from neurorules.tabular.scores import scores
 
 TWO_CLASSES = ["credit-g", "credit-card", "spambase", "sick", "kr-vs-kp"]
@@ -36,11 +39,21 @@ def graph(train, labels, test, size, seed, objective):
     return model.fit(train, labels).predict_proba(test), model.graph_.edge_count
 
 
+def network_alone(train, labels, test, size, seed):
+    from neurorules.learn.rules.network import train_network
+
+    table = as_table(train.assign(label=labels))
+    vocabulary = infer_vocabulary(table, "label", kinds={"label": "categorical"})
+    trained, _ = train_network(binarise(as_examples(table, vocabulary)), np.random.default_rng(seed), Run())
+    return np.eye(labels.max() + 1)[trained.predict(encode(as_table(test), vocabulary))], 0
+
+
 SYSTEMS = {
     "rules": partial(rules, objective="accuracy"),
     "rules, likelihood": partial(rules, objective="likelihood"),
     "graph": partial(graph, objective="accuracy"),
     "graph, likelihood": partial(graph, objective="likelihood"),
+    "network": network_alone,
     "tree": peers.tree,
     "FIGS": peers.figs,
     "RuleFit": peers.rulefit,
@@ -116,6 +129,18 @@ def graphs(runs, tables, options):
     table_row("mean", *(f"{area:.4f}" for area in np.mean(areas, axis=0)))
 
 
+def network(runs, tables, options):
+    """The default method's first stage, beside the search. A process pays for loading torch only once."""
+    start = time.process_time()
+    measure("car", "network", None, 0)
+    again = measure("car", "network", None, 0)["seconds"]
+    print(f"Loading torch takes {time.process_time() - start - 2 * again:.1f} CPU seconds.\n")
+    table_head("table", "network, s", "its accuracy", "search, s")
+    for name in tables:
+        own, search = runs(name, "network").mean(), runs(name, "rules").mean()
+        table_row(name, f"{own.seconds:.1f}", f"{own.accuracy:.3f}", f"{search.seconds:.1f}")
+
+
 def sweep(runs, tables, options):
     """Accuracy in percent and AUC, with literals, at each size."""
     table_head("table", *SWEEPS)
@@ -136,6 +161,7 @@ REPORTS = {
     "accuracy": partial(against_trees, system="rules", key="accuracy"),
     "likelihood": partial(against_trees, system="rules, likelihood", key="auc"),
     "graphs": graphs,
+    "network": network,
     "sweep": sweep,
 }
 
