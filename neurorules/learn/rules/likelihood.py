@@ -22,6 +22,7 @@ from neurorules.learn.rules.thresholds import entropy
 
 _WIDTH = 3
 _DEPTH = 8
+_STEMS = 12
 _PASSES = 2
 # The class's own rows are held as a matrix of at most this many cells, or else of a thousand rows.
 _MOST_CELLS = 2**22
@@ -55,7 +56,7 @@ class _NoisyOr:
     """The rules of one class."""
 
     def __init__(self, task: Task, start: Iterable[Body], rng: np.random.Generator) -> None:
-        bits, self.task = task.bits, task
+        bits, self.task, self.rng = task.bits, task, rng
         own = np.flatnonzero(unpack(task.active & bits.layout.rows_of(task.label)))
         self.rows = np.sort(rng.permutation(own)[: max(1000, _MOST_CELLS // (len(bits.truths) + 1))])
         # A row of a sample stands for several, but is no more evidence than one.
@@ -106,11 +107,21 @@ class _NoisyOr:
     def _add(self, price: float, room: SizeLimits) -> bool:
         bodies, hazards, *_ = self.fit
         left = room.left_after(self.task.bits, bodies)
-        if left.rules < 1 or (found := self._grow(price, left.literals)) is None or found[0] in bodies:
-            return False
-        # Without the full price for a first rule, pure noise would get some.
-        price = price if bodies else max(price, 1)
-        return self._offer(self._fitted((found[0], *bodies), np.append(found[1], hazards)), price)
+        for stems in self._starts(room) if left.rules >= 1 else ():
+            if (found := self._grow(stems, price, left.literals)) is None or found[0] in bodies:
+                continue
+            fit = self._fitted((found[0], *bodies), np.append(found[1], hazards))
+            # Without the full price for a first rule, pure noise would get some.
+            if self._offer(fit, price if bodies else max(price, 1)):
+                return True
+        return False
+
+    def _starts(self, room: SizeLimits) -> Iterator[list[Body]]:
+        """Where no single literal gains, a beam has no lead. With room to fill, those in use give it one."""
+        yield [()]
+        used = sorted({literal for body in self.fit.bodies for literal in body})
+        if used and room != SizeLimits():
+            yield [(literal,) for literal in self.rng.permutation(used)[:_STEMS].tolist()]
 
     def _revise(self, price: float, room: SizeLimits) -> None:
         """Drop each rule, or add, drop or swap one of its literals at a time."""
@@ -139,9 +150,9 @@ class _NoisyOr:
             self.fit = fit
         return better
 
-    def _grow(self, price: float, spare: float) -> tuple[Body, float] | None:
+    def _grow(self, beam: list[Body], price: float, spare: float) -> tuple[Body, float] | None:
         """The best new rule that a beam finds, and its hazard."""
-        score, beam, idle = self._scorer(), list[Body]([()]), 0
+        score, idle = self._scorer(), 0
         best, best_net = None, -np.inf
         for _ in range(_DEPTH):
             nets, steps = score(beam, price, spare)
