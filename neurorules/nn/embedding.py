@@ -50,8 +50,8 @@ class ConceptEmbedding(nn.Module):
         self.concepts: int = concepts
         self.embedding_size: int = embedding_size
         self.intervention_rate: float = intervention_rate
-        self.generator = nn.Linear(features, concepts * 2 * embedding_size)
-        self.scorer = nn.Linear(2 * embedding_size, 1)
+        self.generator: nn.Linear = nn.Linear(features, concepts * 2 * embedding_size)
+        self.scorer: nn.Linear = nn.Linear(2 * embedding_size, 1)
 
     def forward(self, features: Tensor, known: Tensor | None = None, mask: Tensor | None = None) -> Concepts:
         check_floats("features", features, "batch", self.features)

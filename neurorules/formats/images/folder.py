@@ -180,6 +180,6 @@ def read_pixels(
             fitted = ImageOps.fit(
                 picture.convert(_MODES[channels]), (width, height), Image.Resampling.BILINEAR
             )
-            images[row] = np.atleast_3d(fitted).transpose(2, 0, 1)
+            images[row] = np.atleast_3d(np.asarray(fitted)).transpose(2, 0, 1)
             advance()
     return images.reshape(len(table), *shape)
