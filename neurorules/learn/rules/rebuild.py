@@ -15,10 +15,9 @@ from neurorules.learn.rules.task import Task
 _STRICT = 4.0
 _FEW_ROWS = 2000
 _MOST_PASSES = 4
-# A round that shortens the description by less than this share does not renew the search's patience.
-_PROGRESS = 3e-3
-# Few rules are soon searched through: patience is at most this many rounds, and one more for two rules.
-_LEAST_PATIENCE = 3
+# Few rules are soon searched through: patience is at most so many rounds, and one more for two rules.
+# A round renews it if it shortens the description by this share. Rules that compete for room take longer.
+_FREE, _LIMITED = (3, 3e-3), (20, 1e-3)
 
 
 class SizeLimits(NamedTuple):
@@ -79,13 +78,14 @@ class Rebuilder:
         A search with no rules to start from has one round whatever the budget.
         """
         limit, idle = self.task.meter.spent + work, 0
-        while idle < min(patience, _LEAST_PATIENCE + len(self.bodies) / 2) and not self._unbeatable():
+        least, progress = _FREE if self.limits == SizeLimits() else _LIMITED
+        while idle < min(patience, least + len(self.bodies) / 2) and not self._unbeatable():
             if self.task.meter.spent >= limit and (self._rounds or self.bodies):
                 break
             before = self.cost
             self._offer(self._settle(self._rebuild(self._ruin())))
             self._rounds += 1
-            idle = 0 if self.cost < before * (1 - _PROGRESS) else idle + 1
+            idle = 0 if self.cost < before * (1 - progress) else idle + 1
         return self
 
     def _allowed(self, literals: Iterable[int]) -> Body:
