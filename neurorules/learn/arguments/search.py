@@ -105,6 +105,16 @@ class GraphSearch:
             inputs=len(catalogue),
         )
 
+    def widened(self, score: Score, path: Sequence[Individual]) -> Score:
+        """The score to breed by: with a lower λ, if the likelihood pays for more of the `path` than it does.
+
+        Or only small graphs would be bred, and would keep from the front the larger ones that rank better.
+        """
+        price = edge_nats(len(self.breeder.catalogue))
+        paid = min(path, key=lambda each: each.loss + price * each.edges)
+        share = min(1, (self.best(score).edges + 1) / (paid.edges + 1))
+        return replace(score, sparsity=score.sparsity * share**2)
+
     def relaxed(self, score: Score, size: int | None, *, roomy: bool) -> Score:
         """With a lower λ, if the graph that it chooses has a likelihood that pays for its extra edges.
 

@@ -148,12 +148,23 @@ def test_noise_earns_no_edge(max_edges):
     assert fit(BITS, labels, max_edges=max_edges).graph_.edge_count == 0
 
 
+@pytest.mark.slow
 def test_a_named_limit_lets_in_edges_that_pay_less():
     odds = (BITS - 0.5) @ np.linspace(1.5, 0.2, 20)
     labels = odds + np.random.default_rng(0).logistic(size=400) > 0
     settings = {"objective": "likelihood", "generations": 0, "max_depth": 1, "max_joint": 1}
     usual, named = (fit(BITS, labels, max_edges=limit, **settings).graph_ for limit in (None, 20))
     assert usual.edge_count < named.edge_count <= 20
+
+
+@pytest.mark.parametrize(("risk", "widened"), [(0.45, True), (0, False)])
+def test_larger_graphs_are_bred_where_their_edges_rank_but_correct_no_row(monkeypatch, risk, widened):
+    bred_by = []
+    monkeypatch.setattr(learn, "evolve", lambda search, seeds, score, *_: bred_by.append((search, score)))
+    chances = np.where(NUMBERS.a > 90, 1, risk * ((NUMBERS.b + NUMBERS.c) / 200) ** 2)
+    fit(NUMBERS, np.random.default_rng(0).random(1200) < chances, max_edges=5)
+    ((search, score),) = bred_by
+    assert (score.sparsity < search.default_score().sparsity) == widened
 
 
 def test_two_stray_rows_get_no_bin_of_their_own():
