@@ -21,6 +21,8 @@ MANY_CLASSES = 25
 
 _REORDERINGS = 2
 _RACE = 2
+# Rules are nearly exact if their errors are at most this share of the smaller class.
+_NEARLY_EXACT = 0.1
 # With up to so many classes, three are tried as the default. With more, the choice matters less.
 _FEW_CLASSES = 4
 
@@ -178,8 +180,16 @@ class RuleSearch:
         slack = 0.5
         if self.favourite is not None and all(any(rival.bodies) for rival in rivals.values()):
             favourite, slack = self.favourite, 2.5 * self.bits.usual_cost
-        label = min(rivals, key=lambda label: rivals[label].cost - slack * (label == favourite))
-        winner = rivals[label].run(effort.patience, effort.work)
+
+        def standing(rival: Rebuilder) -> float:
+            return rival.cost - slack * (rival.task.label == favourite)
+
+        winner, loser = sorted(rivals.values(), key=standing)
+        errors = winner.run(effort.patience, effort.work).task.errors(winner.bodies)
+        # Nearly exact rules may only mirror the other class's exact ones, which a short race can miss.
+        if 0 < errors <= _NEARLY_EXACT * min(winner.task.positives, loser.task.positives):
+            winner = min(winner, loser.run(effort.patience, effort.work / 12, thorough=True), key=standing)
+        label = winner.task.label
         return Solution({label: winner.bodies}, first + second - label, winner.cost)
 
     def _reordered(self, solution: Solution) -> Stages:

@@ -17,7 +17,7 @@ _FEW_ROWS = 2000
 _MOST_PASSES = 4
 # Few rules are soon searched through: patience is at most so many rounds, and one more for two rules.
 # A round renews it if it shortens the description by this share. Rules that compete for room take longer.
-_FREE, _LIMITED = (3, 3e-3), (20, 1e-3)
+_QUICK, _THOROUGH = (3, 3e-3), (20, 1e-3)
 
 
 class SizeLimits(NamedTuple):
@@ -72,13 +72,13 @@ class Rebuilder:
         if start := [self._allowed(body) for body in start]:
             self._offer(self._settle(self._adopt(start)))
 
-    def run(self, patience: int, work: float) -> Rebuilder:
+    def run(self, patience: int, work: float, *, thorough: bool = False) -> Rebuilder:
         """Go on until `patience` rounds bring no progress, or the `work` is spent.
 
         A search with no rules to start from has one round whatever the budget.
         """
         limit, idle = self.task.meter.spent + work, 0
-        least, progress = _FREE if self.limits == SizeLimits() else _LIMITED
+        least, progress = _THOROUGH if thorough or self.limits != SizeLimits() else _QUICK
         while idle < min(patience, least + len(self.bodies) / 2) and not self._unbeatable():
             if self.task.meter.spent >= limit and (self._rounds or self.bodies):
                 break

@@ -29,6 +29,14 @@ def test_seven_tenths_of_tic_tac_toe_give_the_eight_rules(seed):
     assert (learned.summary.rules, learned.summary.literals) == (8, 24)
 
 
+@pytest.mark.parametrize("seed", [16, 19, 40, 172])
+def test_nearly_exact_rules_for_one_class_give_way_to_exact_rules_for_the_other(seed):
+    """Three noughts in a row are found sooner than three crosses, but they miss the draws."""
+    dataset = datasets.tic_tac_toe()
+    learned = learn(dataset.split(0.7, seed)[0], "class", method="search", seed=seed)
+    assert equivalent(learned, dataset.known)
+
+
 @pytest.mark.usefixtures("data_folder")
 @pytest.mark.parametrize("problem", [1, 2])
 @pytest.mark.slow
