@@ -18,6 +18,7 @@ from neurorules.nn.encoders import RowEncoder
 from neurorules.nn.gate import GateScores
 
 BATCH = 256
+_CACHED_LITERALS = 2**19  # the reasoner slows down once its rules for a batch leave the cache
 
 
 class Perception(NamedTuple):
@@ -73,7 +74,8 @@ class Networks(nn.Module):
         scores = (outputs, 2) if self.gate.yes_or_no else (1, outputs)
         shapes = (layer.concepts, layer.embedding_size), (layer.concepts,), (outputs,), scores
         found, end = Perception(*(torch.empty(len(known), *shape) for shape in shapes)), 0
-        for features in batches:
+        size = max(1, _CACHED_LITERALS // (layer.concepts * outputs))
+        for features in (part for batch in batches for part in batch.split(size)):
             start, end = end, end + len(features)
             with evaluating(self):
                 read = self.read(features.to(device_of(self)), known[start:end])
