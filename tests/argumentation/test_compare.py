@@ -50,6 +50,7 @@ def test_a_fuzzy_boundary_that_moves_however_little_is_refuted(weight):
     assert_refuted(parse(FUZZY_LOAN), parse(second))
 
 
+@pytest.mark.slow
 def test_a_fuzzy_input_too_weak_to_decide_anything_is_proved_harmless():
     weak = LOAN + "argument(young, falling(age, 20, 60)). supports(young, loan(grant), 0.1)."
     assert compare(parse(weak), parse(LOAN)).equivalent is True

@@ -41,6 +41,7 @@ def test_strengths_match_the_plain_definition(graph):
 
 @settings(max_examples=50)
 @given(graphs() | graphs(cyclic=True), st.integers(0, 99))
+@pytest.mark.slow
 def test_bounds_enclose_the_strengths_of_all_base_scores_between_them(graph, seed):
     low, inside, high = np.sort(np.random.default_rng(seed).random((3, len(graph.arguments), 20)), axis=0)
     solver = Solver(graph)

@@ -31,6 +31,7 @@ def folder(tmp_path, monkeypatch):
         Path(name).write_text(text)
 
 
+@pytest.mark.slow
 def test_a_learned_graph_predicts_from_its_text_and_problog_agrees():
     summary = answer(f"{LEARN} --max-edges 3 --test loans.csv -o graph.nr")
     assert (summary["edges"], summary["accuracy"]) == (load("graph.nr").edge_count, 1)
@@ -85,6 +86,7 @@ def test_compare_exits_with_one_where_graphs_differ():
     assert answer("compare loan.nr fuzzy.nr --data loans.csv", 1)["counterexamples"]
 
 
+@pytest.mark.slow
 def test_graphs_are_learned_and_explained_without_torch():
     script = (
         "import sys; from neurorules.cli.main import main\n"

@@ -15,6 +15,7 @@ def test_the_demo_recovers_tic_tac_toe_and_problog_agrees(tmp_path):
     assert (result["checked"], result["passed"]) == (958, True)
 
 
+@pytest.mark.slow
 def test_awkward_names_and_values_survive_the_whole_trip(folder):
     header = ["length", "true", "query", "Capital Gain", "capital-gain", "it's", "Größe", "is"]
     cells = [["it's", "a\\"], ["not", "50%"], ["café", "Café au lait"], [0, 1], ["x.", "[]"], [0, 1], [0, 1]]

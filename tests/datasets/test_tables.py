@@ -79,6 +79,7 @@ GENERATED = {
 
 
 @pytest.mark.parametrize("name", GENERATED)
+@pytest.mark.slow
 def test_a_generators_known_program_gives_its_labels_here_and_in_problog(name):
     dataset = GENERATED[name]()
     assert known_accuracy(dataset) == 1
@@ -137,6 +138,7 @@ def test_a_split_parts_the_rows():
         lambda: datasets.planted(columns=1, length=1, rules=20, rows=10, balance=0.5),
     ],
 )
+@pytest.mark.slow
 def test_impossible_settings_are_refused(call):
     with pytest.raises(SettingError):
         call()

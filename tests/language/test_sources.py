@@ -54,6 +54,7 @@ def reading(text):
     return program, str(program), [node.position for each in program.statements for node in walk(each)]
 
 
+@pytest.mark.slow
 def test_the_shortcut_tokens_change_no_tree_comment_place_or_message(monkeypatch):
     texts = [random_facts(random.Random(seed)) for seed in range(300)]
     found = list(map(reading, texts))

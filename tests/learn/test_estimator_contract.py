@@ -173,6 +173,7 @@ def test_a_clone_and_a_copy_give_the_same_probabilities(fitted):
 
 
 @pytest.mark.filterwarnings("ignore::neurorules.errors.NeurorulesWarning")
+@pytest.mark.slow
 def test_a_grid_search_over_a_pipeline_finds_the_size_that_fits(classifier):
     pipeline = make_pipeline(SimpleImputer(strategy="most_frequent"), classifier)
     name, small = TOO_SMALL[type(classifier)]

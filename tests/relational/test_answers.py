@@ -42,6 +42,7 @@ def all_pairs(text):
 
 @given(st.booleans().flatmap(rule_sets), fact_sets)
 @settings(max_examples=60)
+@pytest.mark.slow
 def test_joins_give_the_least_model(rules, facts):
     answers = probabilities(nr.parse(rules_text(rules)).statements, all_pairs(facts_text(facts)))
     assert answers.tolist() == [pair in derived(rules, facts) for pair in PAIRS]

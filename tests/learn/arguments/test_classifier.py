@@ -48,6 +48,7 @@ def test_with_neither_joint_edges_nor_depth_an_exclusive_or_is_out_of_reach():
     assert fit(BITS, XOR, max_depth=1, max_joint=1).score(BITS, XOR) < 0.8
 
 
+@pytest.mark.slow
 def test_the_first_monks_problem_is_learned_from_a_third_of_its_rows():
     robots = pd.DataFrame(product("abc", "abc", "ab", "abc", "abcd", "ab")).add_prefix("a")
     labels, some = (
@@ -66,6 +67,7 @@ def test_the_first_monks_problem_is_learned_from_a_third_of_its_rows():
         {"max_edges": 14, "max_depth": 3, "max_joint": 1, "max_width": 2, "max_out_degree": 2},
     ],
 )
+@pytest.mark.slow
 def test_every_graph_of_the_front_honours_the_limits(limits):
     model = fit(NUMBERS, TANGLE, sparsity=0, generations=2, population_size=12, **limits)
     for graph in (point.graph for point in model.front_):
@@ -78,6 +80,7 @@ def test_every_graph_of_the_front_honours_the_limits(limits):
         assert all(degree <= (model.max_out_degree or degree) for degree in out_degrees.values())
 
 
+@pytest.mark.slow
 def test_the_front_rises_and_each_printed_graph_has_its_stated_accuracy_and_the_papers_score():
     model = fit(NUMBERS, TANGLE, max_edges=10, sparsity=0.2)
     assert all(a.edges < b.edges and a.accuracy < b.accuracy for a, b in pairwise(model.front_))
@@ -91,6 +94,7 @@ def test_the_front_rises_and_each_printed_graph_has_its_stated_accuracy_and_the_
     assert model.score(NUMBERS, TANGLE) > 0.8
 
 
+@pytest.mark.slow
 def test_more_sparsity_gives_fewer_edges():
     sizes = [
         fit(NUMBERS, TANGLE, max_edges=10, sparsity=each, generations=0).graph_.edge_count
@@ -105,6 +109,7 @@ def test_the_genetic_search_improves_on_greedy_selection():
     assert evolved.front_[-1].score > greedy.front_[-1].score
 
 
+@pytest.mark.slow
 def test_a_threshold_is_learned_as_a_short_number():
     graph = fit(NUMBERS.round(), NUMBERS.round().b > 37, generations=30).graph_
     assert [each.definition for each in graph.inputs] in (["b(B), B > 37"], ["b(B), B =< 37"])
@@ -143,6 +148,7 @@ def test_a_missing_cell_can_be_the_argument():
 
 
 @pytest.mark.parametrize("max_edges", [None, 20])
+@pytest.mark.slow
 def test_noise_earns_no_edge(max_edges):
     labels = np.random.default_rng(5).random(400) < 0.2
     assert fit(BITS, labels, max_edges=max_edges).graph_.edge_count == 0

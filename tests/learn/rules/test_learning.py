@@ -30,6 +30,7 @@ def test_seven_tenths_of_tic_tac_toe_give_the_eight_rules(seed):
 
 
 @pytest.mark.parametrize("seed", [16, 19, 40, 172])
+@pytest.mark.slow
 def test_nearly_exact_rules_for_one_class_give_way_to_exact_rules_for_the_other(seed):
     """Three noughts in a row are found sooner than three crosses, but they miss the draws."""
     dataset = datasets.tic_tac_toe()

@@ -25,6 +25,7 @@ def test_a_state_comes_back_as_it_was_saved(tmp_path):
     ("recipe", "epochs_done", "channels_last"),
     [("joint", 2, False), ("joint", 5, False), ("paper", 2, False), ("paper", 6, False), ("joint", 2, True)],
 )
+@pytest.mark.slow
 def test_an_interrupted_run_resumes_to_the_same_model(
     tmp_path, monkeypatch, recipe, epochs_done, channels_last
 ):

@@ -30,6 +30,7 @@ def enumerated(formula, roots, evidence):
 
 
 @given(formulas())
+@pytest.mark.slow
 def test_every_order_agrees_with_enumeration_even_when_interrupted_at_each_step(case):
     formula, roots, evidence = case
     expected = enumerated(formula, roots, evidence)

@@ -7,6 +7,7 @@ from tests.logic.circuit.formulas import Sketch, formulas, truth, worlds
 
 
 @given(formulas())
+@pytest.mark.slow
 def test_unrolling_keeps_the_meaning_and_puts_children_first(case):
     formula, roots, _ = case
     unrolled, refs = without_cycles(formula, roots)

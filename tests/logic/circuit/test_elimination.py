@@ -67,11 +67,13 @@ def two_way_grid(side):
 
 
 @given(formulas())
+@pytest.mark.slow
 def test_elimination_agrees_with_enumeration(case):
     assert results(eliminated(*case), case[0]) == pytest.approx(enumerated(*case), abs=1e-12)
 
 
 @given(st.integers(0, 2**32).map(probabilistic_rules))
+@pytest.mark.slow
 def test_elimination_agrees_with_a_diagram_on_probabilistic_rules(case):
     builder = OrderRace(*case, BUDGET, {}).follow_leader(BUDGET)
     expected = results(flatten(builder.diagram, builder.order, builder.results), case[0])

@@ -32,6 +32,7 @@ LAWS = {
 
 
 @pytest.mark.parametrize("law", LAWS)
+@pytest.mark.slow
 def test_a_shuffled_table_is_lifted_to_a_law_that_equals_it(law):
     table, _ = table_program(LAWS[law])
 
