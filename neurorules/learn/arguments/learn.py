@@ -47,11 +47,11 @@ def learn(examples: Examples, settings: ArgumentSettings, run: Run) -> Learned[A
         seeds = search.greedy()
         advance()
         score = search.default_score()
-        breeding = search.widened(score, seeds)
         if settings.sparsity is not None:
-            score = breeding = replace(score, sparsity=float(settings.sparsity))
+            score = replace(score, sparsity=float(settings.sparsity))
         # A linear graph is for a table so small that a longer search would fit chance.
         if LINES not in limits.forms:
+            breeding = search.widened(score, seeds) if settings.sparsity is None else score
             evolve(search, seeds, breeding, settings, run.jobs, advance)
         if settings.sparsity is None:
             score = search.relaxed(score, validated, roomy=settings.max_edges is not None)
