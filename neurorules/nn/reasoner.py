@@ -14,6 +14,8 @@ from neurorules.nn.tnorms import Godel, TNorm, as_tnorm
 # Up to this many concepts, looking for the weakest literal first costs more than it saves.
 _FEW_CONCEPTS = 4
 _SATURATED = 40  # from here up, a sigmoid is exactly 1 even in double precision
+# Numbers in one batch's largest tensor: small enough to stay in the processor's cache.
+_BATCH_CELLS = 2**19
 _CACHED = 2**17  # literals that a processor's cache holds at once
 
 
@@ -84,6 +86,11 @@ class ConceptReasoner(nn.Module):
             return _godel_rules(truths, roles, relevances)
         literals = self.tnorm.iff(roles, truths)
         return self.tnorm.all(self.tnorm.implies(relevances, literals), dim=1)
+
+
+def cached_batch_size(reasoner: ConceptReasoner, concepts: int) -> int:
+    """How many examples to give the reasoner at once, where no gradient is needed."""
+    return max(1, _BATCH_CELLS // (concepts * max(reasoner.classes, reasoner.embedding_size)))
 
 
 def run_rules(reasoner: ConceptReasoner, embeddings: Tensor, *truths: Tensor) -> list[Tensor]:

@@ -13,11 +13,8 @@ from torch import Tensor
 
 from neurorules.language.syntax import Clause
 from neurorules.language.vocabulary import Value
-from neurorules.nn.reasoner import ConceptReasoner
+from neurorules.nn.reasoner import ConceptReasoner, cached_batch_size
 from neurorules.words import counted, listed
-
-# Numbers in one batch's largest tensor: small enough to stay in the processor's cache.
-_BATCH_CELLS = 2**19
 
 
 @dataclass(frozen=True)
@@ -109,7 +106,7 @@ class Reader:
         self.device = next(reasoner.parameters()).device
 
     def read(self, embeddings: Tensor, truths: Tensor) -> Reading:
-        size = max(1, _BATCH_CELLS // (truths.shape[1] * max(self.reasoner.classes, embeddings.shape[2])))
+        size = cached_batch_size(self.reasoner, truths.shape[1])
         parts = [self._read(*batch) for batch in zip(embeddings.split(size), truths.split(size), strict=True)]
         return Reading(*(torch.cat(column).numpy() for column in zip(*parts, strict=True)))
 

@@ -16,9 +16,9 @@ from neurorules.nn.devices import device_of, evaluating
 from neurorules.nn.embedding import ConceptNetwork
 from neurorules.nn.encoders import RowEncoder
 from neurorules.nn.gate import GateScores
+from neurorules.nn.reasoner import cached_batch_size
 
 BATCH = 256
-_CACHED_LITERALS = 2**19  # the reasoner slows down once its rules for a batch leave the cache
 
 
 class Perception(NamedTuple):
@@ -74,13 +74,13 @@ class Networks(nn.Module):
         scores = (outputs, 2) if self.gate.yes_or_no else (1, outputs)
         shapes = (layer.concepts, layer.embedding_size), (layer.concepts,), (outputs,), scores
         found, end = Perception(*(torch.empty(len(known), *shape) for shape in shapes)), 0
-        size = max(1, _CACHED_LITERALS // (layer.concepts * outputs))
-        for features in (part for batch in batches for part in batch.split(size)):
-            start, end = end, end + len(features)
-            with evaluating(self):
+        size = cached_batch_size(self.network.reasoner, layer.concepts)
+        with evaluating(self):
+            for features in (part for batch in batches for part in batch.split(size)):
+                start, end = end, end + len(features)
                 read = self.read(features.to(device_of(self)), known[start:end])
-            for whole, part in zip(found, read, strict=True):
-                whole[start:end] = part.float().cpu()
+                for whole, part in zip(found, read, strict=True):
+                    whole[start:end] = part.float().cpu()
         return found
 
     def form_of(self, array: Tensor) -> InputForm:
